@@ -1,0 +1,51 @@
+#include <chrono>
+
+#include "arrays.hpp"
+#include "graphlace/base/random.hpp"
+
+namespace graphlace::bindings {
+namespace {
+
+bool supports_avx2() {
+#ifdef __x86_64__
+  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+#else
+  return false;
+#endif
+}
+
+template <class T>
+void register_typed(py::module_& module) {
+  module.def("fill_random", [](MatrixView<T> out, std::uint64_t seed, Index first_stream) {
+    run_native([&](const Context& context) { fill_random(context, seed, first_stream, out); });
+  });
+}
+
+}  // namespace
+
+Context python_context() {
+  using Clock = std::chrono::steady_clock;
+  constexpr auto kInterval = std::chrono::milliseconds(50);  // taking the GIL can mean waiting
+  return {.poll = [kInterval, due = Clock::now() + kInterval]() mutable {
+    if (Clock::now() < due) return;
+    py::gil_scoped_acquire gil;
+    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+    due = Clock::now() + kInterval;
+  }};
+}
+
+void register_base(py::module_& module) {
+  module.attr("build") = GRAPHLACE_BUILD;
+  module.attr("compiler") = __VERSION__;
+  module.def("supports_avx2", &supports_avx2);
+  module.def("thread_limit", &thread_limit);
+  module.def("set_thread_limit", &set_thread_limit);
+  module.def("empty", [](Index rows, Index cols, const py::dtype& dtype) {
+    return dtype.itemsize() == 4 ? NewMatrix<float>(rows, cols).array
+                                 : NewMatrix<double>(rows, cols).array;
+  });
+  register_typed<float>(module);
+  register_typed<double>(module);
+}
+
+}  // namespace graphlace::bindings

@@ -1,0 +1,16 @@
+#include <pybind11/pybind11.h>
+
+namespace graphlace::bindings {
+void register_base(pybind11::module_&);
+void register_graph(pybind11::module_&);
+void register_linalg(pybind11::module_&);
+void register_hill(pybind11::module_&);
+}  // namespace graphlace::bindings
+
+PYBIND11_MODULE(GRAPHLACE_MODULE, module) {
+  using namespace graphlace::bindings;
+  register_base(module);
+  register_graph(module);
+  register_linalg(module);
+  register_hill(module);
+}

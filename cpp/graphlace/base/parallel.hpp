@@ -1,0 +1,57 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "graphlace/base/matrix.hpp"
+
+namespace graphlace {
+
+// OpenMP's limit for the calling thread.
+int thread_limit();
+void set_thread_limit(int threads);
+
+// How a call runs.
+struct Context {
+  int threads = thread_limit();
+  // Called often, on the calling thread only. It cancels the call by throwing.
+  std::function<void()> poll;
+};
+
+// Runs task(0) .. task(count - 1), in any order. The first exception is rethrown to the caller.
+void parallel_tasks(const Context& context, Index count, const std::function<void(Index)>& task);
+
+// Multiply-adds that make a task: enough to hide the scheduling, few enough to answer Ctrl-C.
+inline constexpr Index kTaskCost = 1 << 19;
+
+constexpr Index items_per_task(Index item_cost) {
+  return std::max<Index>(1, kTaskCost / std::max<Index>(1, item_cost));
+}
+
+// Consecutive ranges, as their bounds. They never depend on the number of threads, which is why
+// results do not.
+struct Ranges {
+  std::vector<Index> bounds;
+  Index count() const { return std::ssize(bounds) - 1; }
+};
+
+Ranges even_ranges(Index size, Index grain);
+
+// Runs body(begin, end) on each range; on the calling thread when there is only one.
+template <class Body>
+void parallel_for(const Context& context, const Ranges& ranges, Body body) {
+  parallel_tasks(context, ranges.count(),
+                 [&](Index k) { body(ranges.bounds[k], ranges.bounds[k + 1]); });
+}
+
+// Adds up body(begin, end) with +=, in the order of the ranges.
+template <class Sum, class Body>
+Sum parallel_sum(const Context& context, const Ranges& ranges, Sum total, Body body) {
+  std::vector<Sum> parts(ranges.count());
+  parallel_tasks(context, ranges.count(),
+                 [&](Index k) { parts[k] = body(ranges.bounds[k], ranges.bounds[k + 1]); });
+  for (const Sum& part : parts) total += part;
+  return total;
+}
+
+}  // namespace graphlace

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+
+#include "graphlace/base/parallel.hpp"
+
+namespace graphlace {
+
+// SplitMix64, keyed by a seed and a stream number. Give each row or node its own stream, and the
+// numbers do not depend on which thread or machine draws them.
+class RandomStream {
+ public:
+  RandomStream(std::uint64_t seed, std::uint64_t stream) : counter_(mix(mix(seed) + stream)) {}
+
+  std::uint64_t bits() { return mix(counter_ += 0x9e3779b97f4a7c15); }
+
+ private:
+  static std::uint64_t mix(std::uint64_t x) {
+    x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9;
+    x = (x ^ (x >> 27)) * 0x94d049bb133111eb;
+    return x ^ (x >> 31);
+  }
+
+  std::uint64_t counter_;
+};
+
+// Fills row i with values uniform in (-1, 1), at 16 bits each, from stream first_stream + i.
+template <class T>
+void fill_random(const Context& context, std::uint64_t seed, Index first_stream,
+                 MatrixView<T> out) {
+  parallel_for(context, even_ranges(out.rows, items_per_task(8 * out.cols)), [&](Index b, Index e) {
+    std::vector<std::int16_t> draws(4 * ceil_div(out.cols, 4));
+    for (Index i = b; i < e; ++i) {
+      RandomStream stream(seed, first_stream + i);
+      for (Index k = 0; k < out.cols; k += 4) {
+        const std::uint64_t bits = stream.bits();
+        std::memcpy(&draws[k], &bits, sizeof bits);
+      }
+      T* row = out.row(i);
+      for (Index k = 0; k < out.cols; ++k) row[k] = (draws[k] + T(0.5)) / 32768;
+    }
+  });
+}
+
+}  // namespace graphlace

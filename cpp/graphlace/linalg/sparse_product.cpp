@@ -1,0 +1,101 @@
+#include "graphlace/linalg/sparse_product.hpp"
+
+#include <array>
+#include <utility>
+
+#include "graphlace/base/simd.hpp"
+
+namespace graphlace {
+namespace {
+
+// Of 16 vector registers, one holds the entry's value; without FMA another holds the product.
+constexpr int kMaxVectors = kVectorBytes == 32 ? 15 : 14;
+constexpr Index kPrefetchEntries = 8;
+
+// One panel of columns, whose sums stay in N registers for a whole row. The last vector ends at
+// the panel's edge and may overlap the one before, so no width needs padding or a scalar tail.
+template <class T, int Lanes, int N>
+void multiply_panel(CsrView<T> sparse, MatrixView<const T> dense, T scale, Write write, Reach reach,
+                    MatrixView<T> out) {
+  const Index last = dense.cols - Lanes;
+  const auto column = [last](int k) { return k + 1 < N ? Index{k} * Lanes : last; };
+  const Index prefetch_end =
+      reach == Reach::kFar ? sparse.offsets[sparse.rows] - kPrefetchEntries : 0;
+  for (Index i = 0; i < sparse.rows; ++i) {
+    const Index begin = sparse.offsets[i], end = sparse.offsets[i + 1];
+    if (begin == end && write == Write::kAdd) continue;
+    Vector<T, Lanes> sums[N];
+#pragma GCC unroll 16
+    for (int k = 0; k < N; ++k) sums[k] = Vector<T, Lanes>{};
+    for (Index e = begin; e < end; ++e) {
+      if (e < prefetch_end) prefetch(dense.row(sparse.indices[e + kPrefetchEntries]), N * Lanes);
+      const T* source = dense.row(sparse.indices[e]);
+      const T value = sparse.values[e];
+#pragma GCC unroll 16
+      for (int k = 0; k < N; ++k) sums[k] += value * load<Lanes>(source + column(k));
+    }
+    T* target = out.row(i);
+    if (write == Write::kAdd) {
+#pragma GCC unroll 16
+      for (int k = 0; k < N; ++k) sums[k] = scale * sums[k] + load<Lanes>(target + column(k));
+    } else {
+#pragma GCC unroll 16
+      for (int k = 0; k < N; ++k) sums[k] *= scale;
+    }
+#pragma GCC unroll 16
+    for (int k = 0; k < N; ++k) store(target + column(k), sums[k]);
+  }
+}
+
+template <class T, int Lanes, int... N>
+constexpr auto panel_table(std::integer_sequence<int, N...>) {
+  return std::array{&multiply_panel<T, Lanes, N + 1>...};
+}
+
+// The kernel for a panel: the widest vectors that fit in it, and as many as cover it.
+template <class T, int Lanes = kLanes<T>>
+auto panel_kernel(Index cols) {
+  if constexpr (Lanes > 1) {
+    if (cols < Lanes) return panel_kernel<T, Lanes / 2>(cols);
+  }
+  constexpr int kSizes = Lanes == kLanes<T> ? kMaxVectors : 2;
+  static constexpr auto table = panel_table<T, Lanes>(std::make_integer_sequence<int, kSizes>{});
+  return table[ceil_div(cols, Lanes) - 1];
+}
+
+}  // namespace
+
+template <class T>
+void multiply_rows(CsrView<T> sparse, Input<T> dense, T scale, Write write, Reach reach,
+                   MatrixView<T> out) {
+  const Index vectors = ceil_div(out.cols, kLanes<T>);
+  const Index panels = ceil_div(vectors, kMaxVectors);
+  for (Index p = 0, begin = 0; p < panels; ++p) {
+    const Index end = p + 1 < panels ? vectors * (p + 1) / panels * kLanes<T> : out.cols;
+    panel_kernel<T>(end - begin)(sparse, dense.col_range(begin, end), scale, write, reach,
+                                 out.col_range(begin, end));
+    begin = end;
+  }
+}
+
+template <class T>
+void multiply(const Context& context, CsrView<T> sparse, Input<T> dense, T scale, Write write,
+              MatrixView<T> out) {
+  const Reach reach = sparse.rows > out.rows ? Reach::kCached : reach_of(dense);
+  const Index cost = out.cols + 16;
+  for (Index first = 0; first < sparse.rows; first += out.rows, write = Write::kAdd) {
+    const CsrView<T> band = sparse.row_range(first, first + out.rows);
+    parallel_for(context, balanced_ranges(band, cost, 2 * cost), [&](Index begin, Index end) {
+      multiply_rows(band.row_range(begin, end), dense, scale, write, reach,
+                    out.row_range(begin, end));
+    });
+  }
+}
+
+#define GRAPHLACE_INSTANTIATE(T)                                                     \
+  template void multiply_rows(CsrView<T>, Input<T>, T, Write, Reach, MatrixView<T>); \
+  template void multiply(const Context&, CsrView<T>, Input<T>, T, Write, MatrixView<T>);
+GRAPHLACE_INSTANTIATE(float)
+GRAPHLACE_INSTANTIATE(double)
+
+}  // namespace graphlace

@@ -1,0 +1,29 @@
+"""Build graphs from data, filter signals on them and embed them."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from . import datasets, metrics
+    from ._graph import Graph
+    from ._runtime import show_config
+    from .hill import HILL
+
+__all__ = ["HILL", "Graph", "datasets", "metrics", "show_config"]
+
+# Names load on first use, since importing SciPy and scikit-learn takes a second.
+_HOMES = {"Graph": "._graph", "HILL": ".hill", "show_config": "._runtime"}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version(__name__)
+    if name in _HOMES:
+        return getattr(import_module(_HOMES[name], __name__), name)
+    if name in __all__:
+        return import_module(f".{name}", __name__)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,68 @@
+"""Threads, progress bars and memory limits."""
+
+import os
+import platform
+import resource
+from collections.abc import Iterator
+from contextlib import contextmanager
+from numbers import Integral
+from typing import Any
+
+import graphlace
+
+from . import _core
+
+
+def show_config() -> None:
+    """Print which build of the core runs, and on how many threads.
+
+    The environment variable ``GRAPHLACE_SIMD`` (``baseline`` or ``avx2``) forces a build.
+    """
+    print(f"graphlace: {graphlace.__version__}")
+    print(f"build:     {_core.build}")
+    print(f"threads:   {_core.thread_limit()}")
+    print(f"compiler:  {_core.compiler}")
+    print(f"platform:  {platform.system()} {platform.machine()}")
+
+
+@contextmanager
+def using_threads(n_jobs: int | None) -> Iterator[None]:
+    """Run the calling thread's native calls on `n_jobs` threads, counted as scikit-learn does."""
+    if n_jobs is None:
+        yield
+        return
+    if not isinstance(n_jobs, Integral) or n_jobs == 0:
+        raise ValueError(f"n_jobs must be None or a non-zero integer, not {n_jobs!r}.")
+    limit = _core.thread_limit()
+    # More threads than this only slow a call down, and thousands would abort the process.
+    most = max(limit, 4 * (os.cpu_count() or 1))
+    _core.set_thread_limit(int(min(n_jobs, most) if n_jobs > 0 else max(1, limit + 1 + n_jobs)))
+    try:
+        yield
+    finally:
+        _core.set_thread_limit(limit)
+
+
+@contextmanager
+def progress(label: str, total: int, verbose: bool) -> Iterator[Any]:
+    """Yield a function that advances a progress bar, which shows only if `verbose`."""
+    if not verbose:
+        yield lambda: None
+        return
+    from tqdm.auto import tqdm
+
+    with tqdm(desc=label, total=total, unit="step") as bar:
+        yield bar.update
+
+
+def require_memory(n_bytes: float, what: str, remedy: str) -> None:
+    """Refuse a request that cannot fit, before the system kills the process for it."""
+    limit = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    address_space = resource.getrlimit(resource.RLIMIT_AS)[0]
+    if address_space != resource.RLIM_INFINITY:
+        limit = min(limit, address_space)
+    if n_bytes > limit:
+        raise MemoryError(
+            f"{what} needs {n_bytes / 1e9:,.1f} GB, but there are only {limit / 1e9:,.1f} GB. "
+            f"{remedy}"
+        )
