@@ -50,10 +50,9 @@ void register_typed(py::module_& module) {
                        std::ssize(eigenvalues) == d);
         const hill::Progress progress = run_native([&](const Context& context) {
           const auto [lam, rho, min_distance] = penalty;
-          return hill::update_rows<T>(context, moves_h ? hill::Moving::kH : hill::Moving::kZ,
-                                      {lam, rho, min_distance}, links,
-                                      {own, linked, basis, eigenvalues.data()}, previous, dual,
-                                      rows);
+          return hill::update_rows<T>(
+              context, moves_h ? hill::Moving::kH : hill::Moving::kZ, {lam, rho, min_distance},
+              links, {own, linked, basis, eigenvalues.data()}, previous, dual, rows);
         });
         return std::pair(progress.objective, progress.residual);
       },

@@ -32,6 +32,10 @@ void register_typed(py::module_& module) {
     run_native([&](const Context& context) { cross_product(context, left, right, out.view); });
     return out.array;
   });
+  module.def("copy_rows", [](Input<T> rows, MatrixView<T> out) {
+    require_shapes(rows.rows == out.rows && rows.cols == out.cols);
+    run_native([&](const Context& context) { copy_rows(context, rows, out); });
+  });
   module.def(
       "unit_rows",
       [](Input<T> rows, MatrixView<T> out, std::span<const T> centre) {

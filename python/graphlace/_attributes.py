@@ -158,7 +158,9 @@ def _read_frame(frame: Any, name: str, schema: Schema | None) -> Table:
             "Fill in or remove such values first."
         )
     if schema is None:
-        labelled = [c for c, kind in frame.dtypes.items() if not pd.api.types.is_numeric_dtype(kind)]
+        labelled = [
+            c for c, kind in frame.dtypes.items() if not pd.api.types.is_numeric_dtype(kind)
+        ]
         schema = Schema(len(names), names, {c: _levels(frame[c], name) for c in labelled})
 
     levels = schema.levels or {}

@@ -12,6 +12,7 @@ from . import _core
 from ._types import Array, Csr, DType
 
 MAX_SIZE = 2**31 - 1  # rows or columns: the core's indices are 32-bit
+_PLAIN: Any = ("C_CONTIGUOUS", "ALIGNED")
 
 
 def is_instance(value: Any, package: str, type_name: str) -> bool:
@@ -77,7 +78,7 @@ def as_floats(values: Any, name: str) -> Array:
         array = np.asarray(values)
         if array.dtype.kind not in "biufO":
             raise TypeError(f"it holds {array.dtype}")
-        return np.require(array, np.float32 if array.dtype == np.float32 else np.float64, "CA")
+        return np.require(array, np.float32 if array.dtype == np.float32 else np.float64, _PLAIN)
     except (TypeError, ValueError) as error:
         raise TypeError(f"{name} must be an array of real numbers: {error}.") from None
 
@@ -128,8 +129,8 @@ def check_sparse(matrix: Any, name: str) -> Csr:
 def from_scipy(matrix: Any) -> Csr:
     """Borrow the arrays of a CSR matrix of floats that needs no checking."""
     return Csr(
-        np.require(matrix.indptr, np.int64, "CA"),
-        np.require(matrix.indices, np.int32, "CA"),
+        np.require(matrix.indptr, np.int64, _PLAIN),
+        np.require(matrix.indices, np.int32, _PLAIN),
         matrix.data,
         int(matrix.shape[1]),
     )
@@ -142,7 +143,7 @@ def to_scipy(csr: Csr) -> Any:
 
 
 def _borrow(matrix: Any, name: str) -> Csr:
-    offsets = np.require(matrix.indptr, np.int64, "CA")
+    offsets = np.require(matrix.indptr, np.int64, _PLAIN)
     stored = min(len(matrix.indices), len(matrix.data))
     if len(offsets) != matrix.shape[0] + 1 or not 0 <= offsets[-1] <= stored:
         _refuse_malformed(name)
@@ -151,7 +152,7 @@ def _borrow(matrix: Any, name: str) -> Csr:
         # Clipped, so that a wild index stays out of range instead of wrapping into it.
         indices = indices.clip(-1, MAX_SIZE, out=np.empty(len(indices), np.int32), casting="unsafe")
     values = as_floats(matrix.data[: offsets[-1]], name)
-    return Csr(offsets, np.require(indices, requirements="CA"), values, int(matrix.shape[1]))
+    return Csr(offsets, np.require(indices, requirements=_PLAIN), values, int(matrix.shape[1]))
 
 
 def _inspect(csr: Csr, name: str) -> tuple[int, int, int]:

@@ -36,6 +36,8 @@ class Graph:
     [['ada', 'bo'], ['bo', 'cy']]
     """
 
+    _order_inferred: bool  # the user never stated the order, and the ids are not 0 to n - 1
+
     def __init__(
         self, adjacency: Any, nodes: Iterable[Any] | None = None, directed: bool | None = None
     ) -> None:

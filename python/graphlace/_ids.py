@@ -9,8 +9,6 @@ import numpy as np
 from ._checks import is_instance
 from ._types import Array
 
-_INT64 = np.iinfo(np.int64)
-
 
 def as_ids(values: Iterable[Any], name: str) -> Array:
     """A 1-D array of ids: int64 if all are whole numbers that fit, else the Python objects."""
@@ -120,8 +118,5 @@ class IdIndex:
 
 
 def _is_whole(item: Any) -> bool:
-    return (
-        (type(item) is int or (isinstance(item, Real) and not isinstance(item, bool)))
-        and _INT64.min <= item <= _INT64.max
-        and item == int(item)  # type: ignore[arg-type]
-    )
+    is_number: bool = type(item) is int or (isinstance(item, Real) and not isinstance(item, bool))
+    return is_number and -(2**63) <= item < 2**63 and item == int(item)

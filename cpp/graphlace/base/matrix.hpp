@@ -57,7 +57,9 @@ template <class T>
 class Matrix {
  public:
   Matrix(Index rows, Index cols)
-      : rows_(rows), cols_(cols), storage_(rows * padded_stride<T>(cols) + kCacheLine / sizeof(T)) {}
+      : rows_(rows),
+        cols_(cols),
+        storage_(rows * padded_stride<T>(cols) + kCacheLine / sizeof(T)) {}
 
   MatrixView<T> view() {
     return {next_cache_line(storage_.data()), rows_, cols_, padded_stride<T>(cols_)};

@@ -7,21 +7,23 @@
 
 namespace graphlace {
 
+// SplitMix64's finaliser: a bijection in which every input bit affects every output bit.
+constexpr std::uint64_t mix_bits(std::uint64_t x) {
+  x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9;
+  x = (x ^ (x >> 27)) * 0x94d049bb133111eb;
+  return x ^ (x >> 31);
+}
+
 // SplitMix64, keyed by a seed and a stream number. Give each row or node its own stream, and the
 // numbers do not depend on which thread or machine draws them.
 class RandomStream {
  public:
-  RandomStream(std::uint64_t seed, std::uint64_t stream) : counter_(mix(mix(seed) + stream)) {}
+  RandomStream(std::uint64_t seed, std::uint64_t stream)
+      : counter_(mix_bits(mix_bits(seed) + stream)) {}
 
-  std::uint64_t bits() { return mix(counter_ += 0x9e3779b97f4a7c15); }
+  std::uint64_t bits() { return mix_bits(counter_ += 0x9e3779b97f4a7c15); }
 
  private:
-  static std::uint64_t mix(std::uint64_t x) {
-    x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9;
-    x = (x ^ (x >> 27)) * 0x94d049bb133111eb;
-    return x ^ (x >> 31);
-  }
-
   std::uint64_t counter_;
 };
 

@@ -102,7 +102,7 @@ Progress update_rows(const Context& context, Moving moving, const Penalty& penal
   });
 }
 
-#define GRAPHLACE_INSTANTIATE(T)                                                  \
+#define GRAPHLACE_INSTANTIATE(T)                                                    \
   template Progress update_rows(const Context&, Moving, const Penalty&, CsrView<T>, \
                                 const FixedCopy<T>&, Input<T>, MatrixView<T>, MatrixView<T>);
 GRAPHLACE_INSTANTIATE(float)

@@ -68,23 +68,26 @@ void cross_product(const Context& context, MatrixView<const T> left, Input<T> ri
 
 template <class T>
 void unit_rows(const Context& context, Input<T> rows, const T* centre, MatrixView<T> out) {
+  constexpr T kSmall = 1e-20;
   if (out.cols == 0) return;
   parallel_for(context, even_ranges(out.rows, items_per_task(8 * out.cols)), [&](Index b, Index e) {
     for (Index i = b; i < e; ++i) {
       auto row = row_array(out, i);
       row = row_array(rows, i);
       if (centre) row -= as_array(centre, out.cols);
-      const T largest = row.abs().maxCoeff();
-      if (largest == 0) continue;
-      row /= largest;  // so that the squares neither overflow nor vanish
+      if (row.matrix().squaredNorm() < kSmall || row.matrix().squaredNorm() > 1 / kSmall) {
+        const T largest = row.abs().maxCoeff();
+        if (largest == 0) continue;
+        row /= largest;  // so that the squares neither overflow nor vanish
+      }
       row *= 1 / row.matrix().norm();
     }
   });
 }
 
-#define GRAPHLACE_INSTANTIATE(T)                                                                   \
-  template void multiply_rows<T>(Input<T>, Input<T>, T, Write, MatrixView<T>);                     \
-  template void multiply<T>(const Context&, Input<T>, Input<T>, T, Write, MatrixView<T>);          \
+#define GRAPHLACE_INSTANTIATE(T)                                                                  \
+  template void multiply_rows<T>(Input<T>, Input<T>, T, Write, MatrixView<T>);                    \
+  template void multiply<T>(const Context&, Input<T>, Input<T>, T, Write, MatrixView<T>);         \
   template void cross_product(const Context&, MatrixView<const T>, Input<T>, MatrixView<double>); \
   template void unit_rows(const Context&, Input<T>, const T*, MatrixView<T>);
 GRAPHLACE_INSTANTIATE(float)

@@ -20,6 +20,13 @@ template <class T>
 void cross_product(const Context& context, MatrixView<const T> left, Input<T> right,
                    MatrixView<double> out);
 
+template <class T>
+void copy_rows(const Context& context, Input<T> rows, MatrixView<T> out) {
+  parallel_for(context, even_ranges(out.rows, items_per_task(4 * out.cols)), [&](Index b, Index e) {
+    for (Index i = b; i < e; ++i) std::copy_n(rows.row(i), out.cols, out.row(i));
+  });
+}
+
 // out = rows - centre, each scaled to unit length; zero rows stay zero. centre may be null.
 template <class T>
 void unit_rows(const Context& context, Input<T> rows, const T* centre, MatrixView<T> out);

@@ -60,8 +60,7 @@ def iterate(
         return Iterate(rows, objective, residual)
 
     h = z = start
-    dual = _core.empty(*start.shape, start.dtype)
-    dual.fill(0)
+    dual = np.zeros(start.shape, start.dtype)
     del start
     while True:
         latest = half_step(h, z, moves_h=True)

@@ -10,7 +10,7 @@ from .._types import Array, Csr, DType
 from ._block import Block
 
 _DENSE_SHARE = 0.25  # above this share of non-zeros, a dense product is the faster one
-MEAN_GAIN = 2.0  # a count of mean size becomes log(1 + MEAN_GAIN)
+GAIN = 8.0  # a count of typical size becomes log(1 + GAIN)
 
 
 def inverse_frequency(counts: Array, n_rows: int) -> Array:
@@ -36,17 +36,17 @@ class CosineView:
             sparse = as_csr(table.matrix)
             return [sparse._replace(values=_core.weigh_rows(sparse, self._dtype)[0])]
         dense = to_scipy(table.matrix).toarray() if isinstance(table.matrix, Csr) else table.matrix
-        unit = _core.empty(*dense.shape, dense.dtype)
+        unit = _core.empty(len(dense), dense.shape[1], dense.dtype)
         _core.unit_rows(dense, unit)
         return [unit.astype(self._dtype, copy=False)]
 
 
 class BalancedView:
-    """A scaling that does not depend on the columns' units or on how the matrix is stored.
+    """A scaling that depends neither on the unit of the values nor on how the matrix is stored.
 
     A column that is mostly zero is a count: it gets a logarithm and an inverse document frequency.
-    Any other is a measurement, and is standardised. Rows then get nearly unit length, as if each
-    had one more entry, so that a lone measurement keeps more than its sign.
+    Any other is a measurement, and is standardised. Rows are then shrunk towards unit length, but
+    only half way for measurements, whose size carries information.
     """
 
     def __init__(self, table: Table, block: Block, dtype: DType) -> None:
@@ -59,13 +59,16 @@ class BalancedView:
         self._has_counts = bool(counts[~self._is_measured].any())
 
         sizes = np.clip(magnitudes / np.maximum(counts, 1), 1e-300, 1e300)
-        self._gains = MEAN_GAIN / sizes
-        # Entries come out near 1, like the standardised ones. Unseen columns count for nothing.
-        weights = np.where(self._is_measured | (counts == 0), 0, inverse_frequency(counts, n_rows))
         if self._has_counts:
-            typical = np.sqrt(np.average(weights**2, weights=counts * (weights > 0)))
-            weights /= typical * np.log1p(MEAN_GAIN)
-        self._column_weights = weights
+            counts = counts * ~self._is_measured
+            # A median, so that one column in other units does not set the scale for all.
+            order = np.argsort(sizes)
+            typical = sizes[order[np.searchsorted(counts[order].cumsum(), counts.sum() / 2)]]
+            self._gains = np.array([GAIN / typical])
+            # Entries come out near 1, like the standardised ones. Unseen columns are ignored.
+            weights = inverse_frequency(counts, n_rows) * (counts > 0)
+            unit = np.log1p(GAIN) * np.sqrt(np.average(weights**2, weights=counts))
+            self._column_weights = weights / unit
 
         self._sizes = sizes[self._is_measured]
         self._centres = np.zeros(len(self._sizes))
@@ -78,7 +81,7 @@ class BalancedView:
     def rows(self, table: Table) -> list[Csr | Array]:
         scores = self._deviations(table)
         scores /= self._spreads
-        padding = 1 + np.einsum("ij,ij->i", scores, scores)
+        padding = 1 + scores.shape[1] + np.einsum("ij,ij->i", scores, scores)
         parts: list[Csr | Array] = []
         if self._has_counts:
             sparse = self._counts(table.matrix)
@@ -89,7 +92,7 @@ class BalancedView:
         else:
             scales = padding**-0.5
         if scores.shape[1] or not parts:
-            dense = _core.empty(*scores.shape, self._dtype)
+            dense = _core.empty(len(scores), scores.shape[1], self._dtype)
             parts.append(np.multiply(scores, scales[:, None], out=dense, casting="same_kind"))
         return parts
 

@@ -2,26 +2,26 @@
 
 import numpy as np
 
-from .. import _core
 from .._attributes import Table
 from .._linalg import product
-from .._types import Array, Csr
+from .._types import Array
 from ._admm import Penalty
 from ._attribute_views import BalancedView
 from ._block import Block
+from ._evidence import Agreement, Sketch, link_agreement, peak_over_noise, sketch_view
 from ._factors import Factor, Similarity, expand
 from ._link_views import Links, LinkView, PenaltyWeights
 from ._presets import Encoding, Problem, Settings, attribute_factors, fit_link_views, scale_factors
-from ._spectrum import OVERSAMPLING, nystrom_root, principal_axes
+from ._spectrum import principal_axes
 
-_PASSES = 1
-# The links' weight in S and the strength of the penalty, where links and attributes ...
-_UNRELATED = (2.0, 1.5)  # share nothing, so that either may be the one that matters
-_RELATED = (0.4, 0.8)  # agree slightly: the links then add more noise than information
-_ALIKE = (0.6, 2.0)  # agree so well that a neighbour is a good guess for a node
-_LINKS_ALONE = 2.0
-_FULL_AGREEMENT = 0.25
-_RHO = 1.0
+_LINK_WEIGHT = 0.5
+_LINK_WEIGHT_BESIDE_NOISE = 2.5
+_FEW = 0.5  # attributes are few if they span less than this share of the links' directions
+# Each pair is a ramp: attributes look like noise up to its first value, and not from its second.
+_PEAK_RAMP = (1.0, 1.15)
+_Z_SCORE_RAMP = (2.0, 4.0)
+# The penalty grows with how well a node's neighbours predict its attributes.
+_AGREEMENT_RAMP, _STRENGTH_RAMP = (0.0, 0.25), (0.8, 2.0)
 
 
 def set_up(
@@ -30,33 +30,31 @@ def set_up(
     d = min(settings.n_components, block.n_nodes)
     penalty_weights = PenaltyWeights(True, settings.dtype)
     weighted = penalty_weights.fit(links.either, block)
+    n_links = block.sum(np.array([len(weighted.values)]))[0]
 
     views = [BalancedView(table, block, settings.dtype) for table in tables]
-    factors: list[Factor] = []
-    roots: list[Array] = []
-    weights: list[float] = []
-
-    def add_view(view_factors: list[Factor], weight: float) -> None:
-        root, scale = _normalised_root(view_factors, d, settings.seed + len(factors), block)
-        factors.extend(scale_factors(view_factors, weight * scale))
-        roots.append(root)
-        weights.append(weight * scale)
-
-    total = sum(settings.attribute_weights)
-    for view, table, weight in zip(views, tables, settings.attribute_weights, strict=True):
-        add_view(attribute_factors(view.rows(table), block), weight / total)
-
-    link_weight, strength = 1.0, _LINKS_ALONE
+    groups = [attribute_factors(v.rows(t), block) for v, t in zip(views, tables, strict=True)]
     link_views: list[LinkView] = []
-    n_links = block.sum(np.array([len(weighted.values)]))[0]
-    if n_links and any(weights):
-        link_weight, strength = _balance(*_agreement(roots, weights, weighted, block))
-    if tables and settings.link_weight is not None:
-        link_weight = settings.link_weight
-    if (n_links and link_weight) or not tables:
+    if (n_links and settings.link_weight != 0) or not tables:
         mean_weight = block.sum(np.array([(links.either.values / max(n_links, 1)).sum()]))[0]
         link_views, link_factors = fit_link_views(links, mean_weight or None, settings, block)
-        add_view(link_factors, link_weight)
+        groups.append(link_factors)
+    # A view has up to three factors, each of which takes a seed.
+    sketches = [sketch_view(g, d, settings.seed + 3 * k, block) for k, g in enumerate(groups)]
+    roots = [sketch.root for sketch in sketches]
+
+    shares = [weight / sum(settings.attribute_weights) for weight in settings.attribute_weights]
+    weights = [share * sketch.scale for share, sketch in zip(shares, sketches, strict=False)]
+    strength, link_weight = _STRENGTH_RAMP[1], 1.0
+    if n_links and any(weights):
+        agreement = link_agreement(roots[: len(tables)], weights, weighted, block)
+        strength = np.interp(agreement.correlation, _AGREEMENT_RAMP, _STRENGTH_RAMP).item()
+        if link_views:
+            chosen = settings.link_weight
+            link_weight = chosen or _link_weight(groups, sketches, shares, agreement, block)
+    if link_views:
+        weights.append(link_weight * sketches[-1].scale)
+    factors = [f for group, w in zip(groups, weights, strict=True) for f in scale_factors(group, w)]
 
     eigenvalues, maps = principal_axes(roots, weights, d, block)
     if start is None:
@@ -68,60 +66,31 @@ def set_up(
     row_length = np.sqrt(eigenvalues.sum() / block.n_nodes)
     penalty = Penalty(
         strength * stiffness * row_length if settings.lam is None else settings.lam,
-        _RHO * stiffness if settings.rho is None else settings.rho,
+        stiffness if settings.rho is None else settings.rho,
         min_distance=1e-3 * row_length,
     )
     encoding = Encoding(views, link_views, penalty_weights)
     return Problem(encoding, Similarity(factors), weighted, penalty, start)
 
 
-def _normalised_root(factors: list[Factor], d: int, seed: int, block: Block) -> tuple[Array, float]:
-    """A root of one view's similarity, and the weight that gives its rows unit variance.
-
-    Unlike a single eigenvalue, the variance in the leading directions survives any rank.
-    """
-    similarity = Similarity(factors)
-    root = nystrom_root(similarity, similarity.sample(d + OVERSAMPLING, seed), _PASSES, block)
-    squares = np.einsum("ij,ij->i", root, root)
-    n_covered, energy = block.sum(np.array([np.count_nonzero(squares), squares.sum(dtype=float)]))
-    if energy == 0:
-        return root, 0.0
-    sums = block.cross(np.ones((len(root), 1), root.dtype), root)
-    variance = max(energy - (sums**2).sum() / block.n_nodes, 0.1 * energy)
-    return root, n_covered / variance
-
-
-def _agreement(
-    roots: list[Array], weights: list[float], links: Csr, block: Block
-) -> tuple[float, float]:
-    """The correlation of linked nodes' attributes, and its standard error for random links."""
-    root = roots[0]
-    if len(roots) > 1:
-        _, maps = principal_axes(roots, weights, max(r.shape[1] for r in roots), block)
-        root = expand(roots, maps, [1] * len(roots))
-    degrees = _core.row_sums(links).astype(root.dtype)[:, None]
-    values = links.values
-    total, squares = block.sum(np.array([values.sum(dtype=float), (values**2).sum(dtype=float)]))
-
-    def mean_over_links(rows: Array) -> Array:
-        return block.cross(degrees, rows)[0] / total
-
-    unit = _core.empty(*root.shape, root.dtype)
-    _core.unit_rows(root, unit, mean_over_links(root).astype(root.dtype))
-    mean = mean_over_links(unit)
-    cosines = np.einsum("ij,ij->i", unit, product(links, block.fetch(unit)))
-    correlation = block.sum(np.array([cosines.sum(dtype=float)]))[0] / total - (mean**2).sum()
-    deviation = np.sqrt(((block.cross(unit, unit) / block.n_nodes) ** 2).sum())
-    return correlation, deviation * np.sqrt(2 * squares) / total
-
-
-def _balance(agreement: float, standard_error: float) -> tuple[float, float]:
-    """The links' weight and the penalty's strength, changing smoothly between the three cases."""
-    alike = np.clip(agreement / _FULL_AGREEMENT, 0, 1)
-    related = np.interp(abs(agreement) / max(standard_error, 1e-12), (3, 6), (0, 1))
-    if_related = (1 - alike) * np.array(_RELATED) + alike * np.array(_ALIKE)
-    link_weight, strength = (1 - related) * np.array(_UNRELATED) + related * if_related
-    return float(link_weight), float(strength)
+def _link_weight(
+    groups: list[list[Factor]],
+    sketches: list[Sketch],
+    shares: list[float],
+    agreement: Agreement,
+    block: Block,
+) -> float:
+    """The weight of the last view, the links', beside attributes whose shares add up to one."""
+    crowding = noisiness = 0.0
+    for factors, sketch, share in zip(groups, sketches, shares, strict=False):
+        if sketch.scale:
+            crowding += share**2 / sketch.rank
+            peak = peak_over_noise(factors, sketch, block)
+            noisiness += share * np.interp(peak, _PEAK_RAMP, (1, 0)).item()
+    noisiness *= np.interp(abs(agreement.z_score), _Z_SCORE_RAMP, (1, 0)).item()
+    # Few attributes put all their variance in few directions, each of which would drown the links.
+    for_few = _LINK_WEIGHT * _FEW * sketches[-1].rank * crowding
+    return max(_LINK_WEIGHT, for_few, _LINK_WEIGHT_BESIDE_NOISE * noisiness)
 
 
 def _spreading_rotation(size: int) -> Array:

@@ -48,7 +48,9 @@ def fit_block(
             history.clear()
         projections = problem.similarity.project(own)
         spectrum = eigenpairs(block.cross(own, own), own.dtype)
-        history.append(FixedCopy(Growing(block.fetch(own)), [*map(Growing, projections)], *spectrum))
+        history.append(
+            FixedCopy(Growing(block.fetch(own)), [*map(Growing, projections)], *spectrum)
+        )
         return history[-1], problem.similarity.expand(projections)
 
     objectives, residuals = [], []

@@ -11,7 +11,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
 from .. import _checks
-from .._attributes import align_tables, read_tables
+from .._attributes import align_tables, name_matrices, read_tables
 from .._graph import as_graph, require_non_negative
 from .._ids import IdIndex, preview
 from .._runtime import progress, require_memory, using_threads
@@ -20,7 +20,7 @@ from ._block import Block
 from ._driver import fit_block
 from ._growing import Growing
 from ._link_views import Links
-from ._new_nodes import NEGATIVE_REMEDY, NewNodes, read_new_nodes
+from ._new_nodes import NEGATIVE_REMEDY, Fitted, read_new_nodes
 from ._presets import Settings
 
 _ITERATIONS = {"balanced": 5, "paper": 2}
@@ -105,7 +105,7 @@ class HILL(BaseEstimator):  # type: ignore[misc]
         init: Any = None,
         attribute_weights: Any = None,
         link_weight: float | None = None,
-        direction_weight: float = 0.25,
+        direction_weight: float = 0.5,
         dtype: Any = "float32",
         random_state: Any = None,
         n_jobs: int | None = None,
@@ -139,7 +139,7 @@ class HILL(BaseEstimator):  # type: ignore[misc]
             A row for each node. A DataFrame is matched to the nodes by its index, and its text
             and categorical columns are one-hot encoded.
         """
-        if len(getattr(y, "shape", ())) > 1 or isinstance(y, Mapping):
+        if any(np.ndim(matrix) > 1 for matrix in name_matrices(y).values()):
             raise TypeError("y is ignored, but got a matrix. Pass attributes as attributes=X.")
         with self._running():
             graph = as_graph(graph)
@@ -154,7 +154,7 @@ class HILL(BaseEstimator):  # type: ignore[misc]
                 fit = fit_block(links, tables, start, settings, Block(len(nodes)), advance)
 
         # One update, so that Ctrl-C cannot leave parts of two fits.
-        vars(self).update(
+        self.__dict__.update(
             _embedding=Growing(fit.embedding),
             _nodes=Growing(nodes),
             _index=None,
@@ -206,7 +206,9 @@ class HILL(BaseEstimator):  # type: ignore[misc]
             With a matrix and a directed graph, the weights of the links to the new nodes.
         """
         with self._running():
-            new = self._read(links, attributes, nodes, weights, in_links, duplicates)
+            new = read_new_nodes(
+                self._fitted(), links, attributes, nodes, weights, in_links, duplicates
+            )
             return self._stream.embed(new.links, new.tables, keep=False)[0]
 
     def partial_fit(
@@ -224,7 +226,9 @@ class HILL(BaseEstimator):  # type: ignore[misc]
         Fitted nodes do not move. Without ids, each new node's id is its row number.
         """
         with self._running():
-            new = self._read(links, attributes, nodes, weights, in_links, duplicates)
+            new = read_new_nodes(
+                self._fitted(), links, attributes, nodes, weights, in_links, duplicates
+            )
             index, ids = self._id_index(), new.ids
             if ids is None:
                 ids = len(index) + np.arange(new.links.either.shape[0])
@@ -255,7 +259,7 @@ class HILL(BaseEstimator):  # type: ignore[misc]
     @contextmanager
     def _running(self) -> Iterator[None]:
         try:
-            with using_threads(self.n_jobs), np.errstate(over="raise"):
+            with using_threads(self.n_jobs), np.errstate(over="raise", invalid="raise"):
                 yield
         except (OverflowError, FloatingPointError):
             raise ValueError(
@@ -271,8 +275,8 @@ class HILL(BaseEstimator):  # type: ignore[misc]
         self._index.extend(nodes[len(self._index) :])
         return self._index
 
-    def _read(self, *arguments: Any) -> NewNodes:
-        return read_new_nodes(*arguments, self._id_index(), self._schemas, self._stream.directed)
+    def _fitted(self) -> Fitted:
+        return Fitted(self._id_index(), self._schemas, self._stream.directed)
 
     def _settings(self, keys: list[Any]) -> Settings:
         def number(name: str, exclusive: bool = False) -> float | None:

@@ -8,7 +8,7 @@ from .. import _core
 from .._checks import from_scipy, to_scipy
 from .._linalg import product, transpose, with_diagonal
 from .._types import Array, Csr, DType
-from ._attribute_views import MEAN_GAIN, inverse_frequency
+from ._attribute_views import GAIN, inverse_frequency
 from ._block import Block
 from ._factors import LinkFactor
 from ._growing import Additions, Growing
@@ -55,8 +55,8 @@ class LinkView:
         self._dtype = dtype
         self._n_fitted = block.n_nodes
         self._loop = mean_weight or 0.0
-        self._gains = np.array([MEAN_GAIN / mean_weight]) if mean_weight else None
-        self._loop_entry = np.log1p(MEAN_GAIN) if mean_weight else 0.0
+        self._gains = np.array([GAIN / mean_weight]) if mean_weight else None
+        self._loop_entry = np.log1p(GAIN) if mean_weight else 0.0
         self._padding = 0.0
 
     def fit(self, links: Links, block: Block) -> LinkFactor:
@@ -90,7 +90,9 @@ class LinkView:
     def _column_weights_of(self, columns: Csr) -> Array:
         if not self._loop:
             return np.ones(columns.shape[0])
-        return inverse_frequency(np.minimum(columns.row_lengths + 1, self._n_fitted), self._n_fitted)
+        return inverse_frequency(
+            np.minimum(columns.row_lengths + 1, self._n_fitted), self._n_fitted
+        )
 
     def _weigh_rows(self, rows: Csr, padding: Array) -> tuple[Csr, Array]:
         values, scales = _core.weigh_rows(

@@ -1,8 +1,7 @@
 """Reads the links, attributes and ids of the nodes given to `transform` and `partial_fit`."""
 
 import warnings
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
@@ -18,24 +17,28 @@ from ._link_views import Links
 NEGATIVE_REMEDY = "HILL needs non-negative weights: remove such edges, or shift the weights."
 
 
-@dataclass(frozen=True)
-class NewNodes:
+class NewNodes(NamedTuple):
     links: Links
     tables: list[Table]
     ids: Array | None
 
 
+class Fitted(NamedTuple):
+    ids: IdIndex
+    schemas: dict[Any, Schema]
+    directed: bool
+
+
 def read_new_nodes(
+    model: Fitted,
     links: Any,
     attributes: Any,
     nodes: Any,
     weights: Any,
     in_links: Any,
     duplicates: str,
-    fitted: IdIndex,
-    schemas: dict[Any, Schema],
-    directed: bool,
 ) -> NewNodes:
+    fitted, schemas, directed = model
     tables = list(read_tables(attributes, schemas).values())
     ids = next((table.ids for table in tables if table.ids is not None), None)
     if nodes is not None:
@@ -138,7 +141,7 @@ def _read_pairs(
         warnings.warn(
             f"{ignored} links join two new nodes and are ignored, since a new node sees only "
             "fitted ones. Add one end with partial_fit first.",
-            stacklevel=5,
+            stacklevel=4,
         )
 
     # The new nodes are numbered after the fitted ones.

@@ -16,7 +16,6 @@ from ._spectrum import OVERSAMPLING, nystrom_root, principal_axes
 
 _LAM, _RHO = 0.05, 5.0
 _HUBS_PER_COMPONENT = 10
-_PASSES = 2
 
 
 def set_up(
@@ -60,15 +59,15 @@ def _start(
     sample = hubs.project(
         random_matrix(n_rows, width, settings.dtype, settings.seed, block.first_node)
     )
-    root = nystrom_root(lambda v: hubs.project(product(columns, v)), sample, _PASSES, whole)
+    root = nystrom_root(lambda v: hubs.project(product(columns, v)), sample, whole)
     values, (axes,) = principal_axes([root], [1], d, whole)
     to_start = product(root, axes / values)
     start = product(columns, to_start)
     if len(values) == d:
         return start, (positions, to_start * settings.dtype.type(unit))
 
-    # Too few links to span d directions: S supplies the others, at a weight too low to displace any.
-    root = nystrom_root(similarity, similarity.sample(width, settings.seed), _PASSES, block)
+    # Too few links to span d directions: S supplies the others, too lightly to displace any.
+    root = nystrom_root(similarity, similarity.sample(width, settings.seed), block)
     roots = [start, root]
     energy = np.trace(block.cross(root, root))
     values, maps = principal_axes(roots, [1, 0.1 / energy if energy else 0], d, block)

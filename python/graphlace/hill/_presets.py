@@ -1,5 +1,6 @@
 """What both presets take and give."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from .._types import Array, Csr, DType
@@ -31,7 +32,7 @@ class Settings:
 class Encoding:
     """How a node's attributes and links become its rows of the problem."""
 
-    attribute_views: list[CosineView] | list[BalancedView]
+    attribute_views: Sequence[CosineView | BalancedView]
     link_views: list[LinkView]
     penalty_weights: PenaltyWeights
 

@@ -9,6 +9,7 @@ from .._types import Array, DType
 from ._block import Block
 
 OVERSAMPLING = 20  # more columns than wanted make the wanted ones converge faster
+_PASSES = 2
 
 
 def significant_eigenpairs(gram: Array, dtype: DType) -> tuple[Array, Array]:
@@ -19,11 +20,9 @@ def significant_eigenpairs(gram: Array, dtype: DType) -> tuple[Array, Array]:
     return values[:rank], vectors[:, :rank]
 
 
-def nystrom_root(
-    operator: Callable[[Array], Array], sample: Array, passes: int, block: Block
-) -> Array:
+def nystrom_root(operator: Callable[[Array], Array], sample: Array, block: Block) -> Array:
     """A root of a positive semi-definite operator, after subspace iteration from `sample`."""
-    for _ in range(passes):
+    for _ in range(_PASSES):
         basis = _whiten(sample, sample, block)
         sample = operator(basis)
     return _whiten(sample, basis, block)

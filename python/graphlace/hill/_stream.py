@@ -49,11 +49,11 @@ class Stream:
         if self._settings.preset == "balanced":
             _core.unit_rows(rows, out[:, :rank])
         else:
-            out[:, :rank] = rows
+            _core.copy_rows(rows, out[:, :rank])
         return out
 
     def embed(self, links: Links, tables: list[Table], keep: bool) -> tuple[Array, Additions]:
-        """The new nodes' embedding and, if `keep`, what to append so that others can link to them."""
+        """The new nodes' embedding and, if `keep`, what lets later nodes link to them."""
         encoding = self._encoding
         views = zip(encoding.attribute_views, tables, strict=True)
         rows = [part for view, table in views for part in view.rows(table)]

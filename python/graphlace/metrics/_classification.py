@@ -67,7 +67,9 @@ def node_classification(
                 f"The {len(train)} training nodes of a fold have fewer than two classes. "
                 "Raise train_fraction, or check labels."
             )
-        rows = embedding(train, test) if callable(embedding) else (embedding[train], embedding[test])
+        rows = (
+            embedding(train, test) if callable(embedding) else (embedding[train], embedding[test])
+        )
         # The tolerance is LIBLINEAR's own default; scikit-learn's is rarely reached on this loss.
         svm = LinearSVC(loss="hinge", tol=0.1, max_iter=100_000, random_state=0)
         classifier = OneVsOneClassifier(make_pipeline(StandardScaler(), svm))

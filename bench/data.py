@@ -1,0 +1,58 @@
+"""The public data sets, which the tests share. GRAPHLACE_DATA names their folder."""
+
+import os
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import scipy.io
+import scipy.sparse as sp
+
+
+class MissingData(Exception):
+    pass
+
+
+class Network(NamedTuple):
+    adjacency: Any
+    attributes: Any
+    labels: Any
+
+
+def path(name: str) -> Path:
+    folder = os.environ.get("GRAPHLACE_DATA")
+    if not folder or not Path(folder, name).exists():
+        raise MissingData(f"needs {name} in the folder that GRAPHLACE_DATA names")
+    return Path(folder, name)
+
+
+def network(name: str, directed: bool = False) -> Network:
+    """BlogCatalog, Flickr, Cora, Citeseer, Pubmed, Chameleon or Minesweeper."""
+    if name in ("BlogCatalog", "Flickr"):
+        file = scipy.io.loadmat(path(f"networks/{name.replace('Flickr', 'Flickr_SDM')}.mat"))
+        adjacency, attributes, labels = file["Network"], file["Attributes"], file["Label"].ravel()
+    elif name in ("Cora", "Citeseer"):
+        with np.load(path(f"networks/{name.lower()}.npz")) as file:
+            adjacency, attributes, labels = _csr(file, "adj"), _csr(file, "attr"), file["labels"]
+    elif name == "Pubmed":
+        with np.load(path("signals/planetoid_pubmed.npz")) as file:
+            attributes, labels = _csr(file, "x"), file["y"]
+            adjacency = _adjacency(file["edges"], len(labels))
+    else:
+        stem = {"Chameleon": "chameleon_filtered", "Minesweeper": "minesweeper"}[name]
+        with np.load(path(f"signals/{stem}.npz")) as file:
+            attributes, labels = file["node_features"], file["node_labels"]
+            adjacency = _adjacency(file["edges"], len(labels))
+    adjacency = sp.csr_array(adjacency, dtype=float)
+    if not directed:
+        adjacency = adjacency.maximum(adjacency.T)
+    return Network(adjacency, sp.csr_array(attributes, dtype=float), labels)
+
+
+def _csr(file: Any, prefix: str) -> Any:
+    arrays = tuple(file[f"{prefix}_{part}"] for part in ("data", "indices", "indptr"))
+    return sp.csr_array(arrays, shape=file[f"{prefix}_shape"])
+
+
+def _adjacency(edges: Any, n_nodes: int) -> Any:
+    return sp.csr_array((np.ones(len(edges)), tuple(edges.T)), shape=(n_nodes, n_nodes)) > 0

@@ -1,0 +1,125 @@
+import doctest
+import importlib
+import os
+import pkgutil
+import re
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+from threadpoolctl import threadpool_limits
+
+import graphlace as gl
+from graphlace import _core
+from graphlace._runtime import using_threads
+
+ROOT = Path(__file__).parent.parent
+SHOW = "import graphlace as gl; gl.show_config()"
+
+
+def test_import_loads_nothing_heavy(run_python):
+    done = run_python("-c", "import sys, graphlace; print({'numpy', 'scipy'} & set(sys.modules))")
+    assert done.stdout.strip() == "set()"
+
+
+def test_every_public_name_loads():
+    assert all(getattr(gl, name) is not None for name in dir(gl))
+    with pytest.raises(AttributeError):
+        _ = gl.missing
+
+
+def test_the_best_build_is_the_default(run_python):
+    cpuinfo = Path("/proc/cpuinfo")
+    if not cpuinfo.exists():
+        pytest.skip("needs /proc/cpuinfo to know the processor")
+    best = "avx2" if {"avx2", "fma"} <= set(cpuinfo.read_text().split()) else "baseline"
+    shown = run_python("-c", SHOW, GRAPHLACE_SIMD="", OMP_NUM_THREADS="3").stdout
+    assert re.search(f"build: +{best}\nthreads: +3\n", shown)
+
+
+def test_a_build_can_be_forced(run_python):
+    assert re.search("build: +baseline", run_python("-c", SHOW, GRAPHLACE_SIMD="baseline").stdout)
+    assert "GRAPHLACE_SIMD is 'avx9'" in run_python("-c", SHOW, GRAPHLACE_SIMD="avx9").stderr
+
+
+def test_the_suite_passes_on_the_baseline_build(run_python):
+    if _core.build == "baseline":
+        pytest.skip("this run is the baseline build's")
+    done = run_python(
+        *("-m", "pytest", "-qx", "-p", "no:cacheprovider", str(ROOT / "tests")),
+        timeout=900,
+        GRAPHLACE_SIMD="baseline",
+        GRAPHLACE_DATA="",
+    )
+    assert done.returncode == 0, done.stdout
+
+
+def test_thread_limits():
+    with threadpool_limits(3, "openmp"):
+        for n_jobs, expected in {None: 3, 1: 1, 2: 2, -1: 3, -2: 2, -9: 1}.items():
+            with using_threads(n_jobs):
+                assert _core.thread_limit() == expected
+            assert _core.thread_limit() == 3
+    with pytest.raises(ValueError, match="n_jobs"), using_threads(0):
+        pass
+
+
+def test_python_threads_share_a_graph(network):
+    def embed(_):
+        return gl.HILL(8, random_state=0).fit_transform(
+            network.graph, attributes=network.attributes
+        )
+
+    with ThreadPoolExecutor(4) as pool:
+        for embedding in pool.map(embed, range(8)):
+            np.testing.assert_array_equal(embedding, embed(None))
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_forked_child_can_use_threads(run_python):
+    program = """
+import os, signal, graphlace as gl
+graph = gl.datasets.make_attributed_network(2000, random_state=0).graph
+embed = lambda: gl.HILL(32, n_jobs=2, random_state=0).fit_transform(graph)
+before = embed()
+if os.fork() == 0:
+    signal.alarm(60)
+    os._exit(0 if (embed() == before).all() else 1)
+print(os.wait()[1], (embed() == before).all())
+"""
+    assert run_python("-c", program).stdout.strip() == "0 True"
+
+
+def test_ctrl_c_stops_a_native_call_before_it_finishes(run_python):
+    program = """
+import signal, numpy as np
+from graphlace import _core
+left, right = np.ones((40_000, 1000), np.float32), np.ones((1000, 5000), np.float32)
+out = np.zeros((40_000, 5000), np.float32)
+_core.set_thread_limit(2)
+signal.signal(signal.SIGALRM, signal.default_int_handler)
+signal.setitimer(signal.ITIMER_REAL, 0.05)
+try:
+    _core.multiply(left, right, out)
+except KeyboardInterrupt:
+    print(out[0, 0], out[-1, 0])
+"""
+    assert run_python("-c", program).stdout.strip() == "1000.0 0.0"
+
+
+def test_docstring_examples():
+    names = [m.name for m in pkgutil.walk_packages(gl.__path__, "graphlace.")]
+    modules = [importlib.import_module(n) for n in names if not re.search("__main__|_core", n)]
+    results = [doctest.testmod(module) for module in modules]
+    assert sum(r.attempted for r in results) > 0
+    assert sum(r.failed for r in results) == 0
+
+
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *ROOT.glob("docs/*.md")], ids=lambda p: p.name
+)
+def test_examples_in_the_docs_run(page):
+    names = {}
+    for example in re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL):
+        exec(example, names)
