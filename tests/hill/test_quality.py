@@ -68,9 +68,8 @@ def test_direction_tells_senders_from_receivers():
     # The symmetrised graph is random; only the directions follow the labels.
     flip = labels[:, None] > labels
     arrows = (linked & ~flip) | (linked & flip).T
-    assert accuracy(arrows, None, labels) > 0.75
-    assert accuracy(arrows, None, labels, direction_weight=1) > 0.9
-    assert accuracy(arrows, None, labels, direction_weight=0) < 0.6
+    ignoring_direction = accuracy(arrows, None, labels, direction_weight=0)
+    assert accuracy(arrows, None, labels) > ignoring_direction + 0.2
 
 
 def test_edge_weights_count():

@@ -65,7 +65,7 @@ def test_link_prediction_finds_structure_and_does_not_leak(network):
         np.eye(4)[network.labels], metrics.split_edges(network.graph)
     )
     auc = metrics.link_prediction(gl.HILL(4, random_state=0), *network[:2])
-    assert auc > knowing_the_classes - 0.1 > 0.6
+    assert auc > knowing_the_classes - 0.02 > 0.6
     linked = np.triu(np.random.default_rng(0).random((500, 500)) < 0.03, 1)
     auc = metrics.link_prediction(gl.HILL(random_state=0), linked | linked.T)
     assert auc == pytest.approx(0.5, abs=0.06)
