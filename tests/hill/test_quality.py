@@ -54,6 +54,14 @@ def test_measurements_count_beside_useless_links(network, width):
     assert accuracy(graph, attributes + 1e3 * attributes.std(axis=0), labels) > 0.9
 
 
+def test_principal_components_are_not_whitened():
+    rng = np.random.default_rng(0)
+    labels = rng.integers(2, size=600)
+    components = rng.normal(size=(600, 200))
+    components[:, 0] += 8 * labels
+    assert accuracy(no_links(600), components, labels, 4) > 0.98
+
+
 def test_a_measurement_among_counts_does_not_drown_them(network):
     _, counts, labels = network
     income = np.random.default_rng(0).lognormal(11, 1, (600, 1))

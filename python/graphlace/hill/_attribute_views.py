@@ -10,6 +10,7 @@ from .._types import Array, Csr, DType
 from ._block import Block
 
 _DENSE_SHARE = 0.25  # above this share of non-zeros, a dense product is the faster one
+_VECTOR_WIDTH, _SAME_UNIT = 32, 8.0  # this many columns, with spreads within this factor
 GAIN = 8.0  # a count of typical size becomes log(1 + GAIN)
 
 
@@ -76,7 +77,9 @@ class BalancedView:
         deviations = self._deviations(table)
         squares = block.sum(np.einsum("ij,ij->j", deviations, deviations))
         spreads = np.sqrt(squares / max(n_rows, 1))
-        self._spreads = np.where(spreads > 1e-11, spreads, np.inf)  # less is rounding
+        varies = spreads > 1e-11  # less is rounding
+        self._spreads = np.full(len(spreads), np.inf)
+        self._spreads[varies] = spreads[varies] / _kept_spreads((spreads * self._sizes)[varies])
 
     def rows(self, table: Table) -> list[Csr | Array]:
         scores = self._deviations(table)
@@ -117,6 +120,19 @@ class BalancedView:
         if table.present is not None:
             deviations[~table.present] = 0
         return deviations
+
+
+def _kept_spreads(spreads: Array) -> Array:
+    """The spread that each measurement gets: 1, unless they seem to be one vector's coordinates.
+
+    Standardising principal components, say, would raise their noise to the level of their signal.
+    """
+    if len(spreads) >= _VECTOR_WIDTH:
+        low, middle, high = np.quantile(spreads, (0.1, 0.5, 0.9))
+        if high < _SAME_UNIT * low:
+            relative = np.minimum(spreads, _SAME_UNIT * middle) / middle
+            return relative / np.sqrt(np.mean(relative**2))
+    return np.ones(len(spreads))
 
 
 def _column_statistics(matrix: Csr | Array) -> Array:

@@ -48,10 +48,10 @@ def set_up(
     strength, link_weight = _STRENGTH_RAMP[1], 1.0
     if n_links and any(weights):
         agreement = link_agreement(roots[: len(tables)], weights, weighted, block)
+        noisiness = _noisiness(groups, sketches, shares, agreement, block)
         strength = np.interp(agreement.correlation, _AGREEMENT_RAMP, _STRENGTH_RAMP).item()
-        if link_views:
-            chosen = settings.link_weight
-            link_weight = chosen or _link_weight(groups, sketches, shares, agreement, block)
+        strength += noisiness * (_STRENGTH_RAMP[1] - strength)
+        link_weight = settings.link_weight or _link_weight(sketches, shares, noisiness)
     if link_views:
         weights.append(link_weight * sketches[-1].scale)
     factors = [f for group, w in zip(groups, weights, strict=True) for f in scale_factors(group, w)]
@@ -73,23 +73,27 @@ def set_up(
     return Problem(encoding, Similarity(factors), weighted, penalty, start)
 
 
-def _link_weight(
+def _noisiness(
     groups: list[list[Factor]],
     sketches: list[Sketch],
     shares: list[float],
     agreement: Agreement,
     block: Block,
 ) -> float:
+    """The share of the attributes that has no structure of its own and none in common with links."""
+    flat = sum(
+        share * np.interp(peak_over_noise(factors, sketch, block), _PEAK_RAMP, (1, 0)).item()
+        for factors, sketch, share in zip(groups, sketches, shares, strict=False)
+        if sketch.scale
+    )
+    return flat * np.interp(abs(agreement.z_score), _Z_SCORE_RAMP, (1, 0)).item()
+
+
+def _link_weight(sketches: list[Sketch], shares: list[float], noisiness: float) -> float:
     """The weight of the last view, the links', beside attributes whose shares add up to one."""
-    crowding = noisiness = 0.0
-    for factors, sketch, share in zip(groups, sketches, shares, strict=False):
-        if sketch.scale:
-            crowding += share**2 / sketch.rank
-            peak = peak_over_noise(factors, sketch, block)
-            noisiness += share * np.interp(peak, _PEAK_RAMP, (1, 0)).item()
-    noisiness *= np.interp(abs(agreement.z_score), _Z_SCORE_RAMP, (1, 0)).item()
     # Few attributes put all their variance in few directions, each of which would drown the links.
-    for_few = _LINK_WEIGHT * _FEW * sketches[-1].rank * crowding
+    crowding = sum(share**2 / s.rank for s, share in zip(sketches, shares, strict=False) if s.scale)
+    for_few = _LINK_WEIGHT * _FEW * sketches[-1].rank * crowding * (1 + noisiness)
     return max(_LINK_WEIGHT, for_few, _LINK_WEIGHT_BESIDE_NOISE * noisiness)
 
 
