@@ -10,7 +10,7 @@ import graphlace as gl
 
 from .data import MissingData
 
-AREAS = ("hill",)
+AREAS = ("hill", "filters")
 
 
 def main() -> None:

@@ -27,7 +27,7 @@ def path(name: str) -> Path:
 
 
 def network(name: str, directed: bool = False) -> Network:
-    """BlogCatalog, Flickr, Cora, Citeseer, Pubmed, Chameleon or Minesweeper."""
+    """BlogCatalog, Flickr, Cora, Citeseer, Pubmed or Chameleon."""
     if name in ("BlogCatalog", "Flickr"):
         file = scipy.io.loadmat(path(f"networks/{name.replace('Flickr', 'Flickr_SDM')}.mat"))
         adjacency, attributes, labels = file["Network"], file["Attributes"], file["Label"].ravel()
@@ -35,23 +35,33 @@ def network(name: str, directed: bool = False) -> Network:
         with np.load(path(f"networks/{name.lower()}.npz")) as file:
             adjacency, attributes, labels = _csr(file, "adj"), _csr(file, "attr"), file["labels"]
     elif name == "Pubmed":
-        with np.load(path("signals/planetoid_pubmed.npz")) as file:
-            attributes, labels = _csr(file, "x"), file["y"]
-            adjacency = _adjacency(file["edges"], len(labels))
+        adjacency, attributes, labels = planetoid(name)[0]
     else:
-        stem = {"Chameleon": "chameleon_filtered", "Minesweeper": "minesweeper"}[name]
-        with np.load(path(f"signals/{stem}.npz")) as file:
-            attributes, labels = file["node_features"], file["node_labels"]
-            adjacency = _adjacency(file["edges"], len(labels))
+        file = arrays({"Chameleon": "chameleon_filtered"}[name])
+        attributes, labels = file["node_features"], file["node_labels"]
+        adjacency = _adjacency(file["edges"], len(labels))
     adjacency = sp.csr_array(adjacency, dtype=float)
     if not directed:
         adjacency = adjacency.maximum(adjacency.T)
     return Network(adjacency, sp.csr_array(attributes, dtype=float), labels)
 
 
+def planetoid(name: str) -> tuple[Network, dict[str, Any]]:
+    """Cora, Citeseer or Pubmed without self loops, and its "train", "val" and "test" nodes."""
+    file = arrays(f"planetoid_{name.lower()}")
+    edges = file["edges"][np.not_equal(*file["edges"].T)]
+    adjacency = _adjacency(np.vstack([edges, edges[:, ::-1]]), len(file["y"]))
+    return Network(adjacency, _csr(file, "x"), file["y"]), file
+
+
+def arrays(name: str) -> dict[str, Any]:
+    with np.load(path(f"signals/{name}.npz")) as file:
+        return dict(file)
+
+
 def _csr(file: Any, prefix: str) -> Any:
-    arrays = tuple(file[f"{prefix}_{part}"] for part in ("data", "indices", "indptr"))
-    return sp.csr_array(arrays, shape=file[f"{prefix}_shape"])
+    parts = tuple(file[f"{prefix}_{part}"] for part in ("data", "indices", "indptr"))
+    return sp.csr_array(parts, shape=file[f"{prefix}_shape"])
 
 
 def _adjacency(edges: Any, n_nodes: int) -> Any:

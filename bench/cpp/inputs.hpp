@@ -12,10 +12,15 @@ namespace graphlace::bench {
 template <class T>
 class RandomCsr {
  public:
-  RandomCsr(Index rows, Index cols, Index row_length) : cols_(cols), offsets_{0} {
+  RandomCsr(Index rows, Index cols, Index row_length, bool symmetric = false)
+      : cols_(cols), offsets_{0} {
     for (Index i = 0; i < rows; ++i) {
       RandomStream stream(1, i);
-      for (Index k = 0; k < row_length; ++k) indices_.push_back(stream.bits() % cols);
+      for (Index k = 0; k < row_length; ++k) {
+        // If j is a fixed number less i, then i is that number less j.
+        const Index sum = RandomStream(2, k).bits() % cols;
+        indices_.push_back(symmetric ? (sum + cols - i) % cols : stream.bits() % cols);
+      }
       std::sort(indices_.end() - row_length, indices_.end());
       offsets_.push_back(std::ssize(indices_));
     }

@@ -74,6 +74,7 @@ namespace graphlace::bindings {
 
 namespace py = pybind11;
 using namespace py::literals;
+using Numbers = std::span<const double>;
 
 inline void require_shapes(bool match) {
   if (!match) throw std::invalid_argument("the shapes of the arrays do not match");

@@ -1,7 +1,9 @@
 #include "arrays.hpp"
 #include "graphlace/graph/inspect.hpp"
 #include "graphlace/graph/rebuild.hpp"
+#include "graphlace/graph/reorder.hpp"
 #include "graphlace/graph/sums.hpp"
+#include "graphlace/graph/weighting.hpp"
 
 namespace graphlace::bindings {
 namespace {
@@ -11,6 +13,18 @@ py::tuple build_csr(Build build) {
   py::tuple arrays;
   run_native([&](const Context& context) { build(context, csr_allocator<T>(arrays)); });
   return arrays;
+}
+
+template <class Source, class T>
+py::tuple weigh(CsrView<Source> matrix, const Weighting& weighting) {
+  py::array_t<T> values(matrix.offsets[matrix.rows]);
+  py::array_t<double> scales(matrix.rows);
+  T* values_out = values.mutable_data();
+  double* scales_out = scales.mutable_data();
+  run_native([&](const Context& context) {
+    weigh_rows(context, matrix, weighting, values_out, scales_out);
+  });
+  return py::make_tuple(values, scales);
 }
 
 template <class T>
@@ -45,6 +59,37 @@ void register_typed(py::module_& module) {
     require_shapes(std::ssize(positions) == matrix.cols);
     return build_csr<T>([&](const Context& context, auto allocate) {
       select_columns(context, matrix, positions.data(), allocate);
+    });
+  });
+  module.def(
+      "weigh_rows",
+      [](CsrView<T> matrix, const py::dtype& dtype, Numbers gains, Numbers column_weights,
+         Numbers row_scales, Numbers padding) {
+        const auto fits = [](Numbers given, Index size) {
+          return given.empty() || std::ssize(given) == size;
+        };
+        require_shapes((gains.size() == 1 || fits(gains, matrix.cols)) &&
+                       fits(column_weights, matrix.cols) && fits(row_scales, matrix.rows) &&
+                       fits(padding, matrix.rows));
+        const Weighting weighting{gains, column_weights, row_scales, padding};
+        return dtype.itemsize() == 4 ? weigh<T, float>(matrix, weighting)
+                                     : weigh<T, double>(matrix, weighting);
+      },
+      "matrix"_a, "dtype"_a, "gains"_a = py::none(), "column_weights"_a = py::none(),
+      "row_scales"_a = py::none(), "padding"_a = py::none());
+  module.def("locality_order", [](CsrView<T> matrix) {
+    require_shapes(matrix.rows == matrix.cols);
+    py::array_t<Node> order(matrix.rows);
+    Node* out = order.mutable_data();
+    run_native([&](const Context& context) {
+      locality_order(context, matrix.offsets, matrix.indices, matrix.rows, out);
+    });
+    return order;
+  });
+  module.def("renumber", [](CsrView<T> matrix, std::span<const Node> order) {
+    require_shapes(matrix.rows == matrix.cols && std::ssize(order) == matrix.rows);
+    return build_csr<T>([&](const Context& context, auto allocate) {
+      renumber(context, matrix, order.data(), allocate);
     });
   });
   module.def("transpose_in_bands", [](CsrView<T> matrix, Index band_rows) {

@@ -1,43 +1,11 @@
 #include "arrays.hpp"
 #include "graphlace/hill/update.hpp"
-#include "graphlace/hill/weighting.hpp"
 
 namespace graphlace::bindings {
 namespace {
 
-using Numbers = std::span<const double>;
-
-template <class Source, class T>
-py::tuple weigh(CsrView<Source> matrix, const hill::Weighting& weighting) {
-  py::array_t<T> values(matrix.offsets[matrix.rows]);
-  py::array_t<double> scales(matrix.rows);
-  T* values_out = values.mutable_data();
-  double* scales_out = scales.mutable_data();
-  run_native([&](const Context& context) {
-    hill::weigh_rows(context, matrix, weighting, values_out, scales_out);
-  });
-  return py::make_tuple(values, scales);
-}
-
 template <class T>
 void register_typed(py::module_& module) {
-  module.def(
-      "weigh_rows",
-      [](CsrView<T> matrix, const py::dtype& dtype, Numbers gains, Numbers column_weights,
-         Numbers row_scales, Numbers padding) {
-        const auto fits = [](Numbers given, Index size) {
-          return given.empty() || std::ssize(given) == size;
-        };
-        require_shapes((gains.size() == 1 || fits(gains, matrix.cols)) &&
-                       fits(column_weights, matrix.cols) && fits(row_scales, matrix.rows) &&
-                       fits(padding, matrix.rows));
-        const hill::Weighting weighting{gains, column_weights, row_scales, padding};
-        return dtype.itemsize() == 4 ? weigh<T, float>(matrix, weighting)
-                                     : weigh<T, double>(matrix, weighting);
-      },
-      "matrix"_a, "dtype"_a, "gains"_a = py::none(), "column_weights"_a = py::none(),
-      "row_scales"_a = py::none(), "padding"_a = py::none());
-
   module.def(
       "update_rows",
       [](MatrixView<T> rows, Input<T> previous, MatrixView<T> dual, CsrView<T> links, Input<T> own,

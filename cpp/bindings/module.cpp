@@ -5,6 +5,7 @@ void register_base(pybind11::module_&);
 void register_graph(pybind11::module_&);
 void register_linalg(pybind11::module_&);
 void register_hill(pybind11::module_&);
+void register_filters(pybind11::module_&);
 }  // namespace graphlace::bindings
 
 PYBIND11_MODULE(GRAPHLACE_MODULE, module) {
@@ -13,4 +14,5 @@ PYBIND11_MODULE(GRAPHLACE_MODULE, module) {
   register_graph(module);
   register_linalg(module);
   register_hill(module);
+  register_filters(module);
 }

@@ -9,3 +9,6 @@ foreach(build IN LISTS GRAPHLACE_BUILDS)
   target_compile_options(${library} PUBLIC
     ${GRAPHLACE_FLAGS_${build}} -ffp-contract=fast -fno-math-errno)
 endforeach()
+
+# The kernel is vectorised by hand. What the compiler adds across a row's entries slows short rows.
+set_source_files_properties(linalg/sparse_product.cpp PROPERTIES COMPILE_OPTIONS -fno-tree-vectorize)

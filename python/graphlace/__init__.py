@@ -4,12 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from . import datasets, metrics
+    from . import datasets, filters, metrics
     from ._graph import Graph
     from ._runtime import show_config
     from .hill import HILL
 
-__all__ = ["HILL", "Graph", "datasets", "metrics", "show_config"]
+__all__ = ["HILL", "Graph", "datasets", "filters", "metrics", "show_config"]
 
 # Names load on first use, since importing SciPy and scikit-learn takes a second.
 _HOMES = {"Graph": "._graph", "HILL": ".hill", "show_config": "._runtime"}

@@ -87,7 +87,7 @@ def align_tables(graph: Graph, tables: list[Table]) -> tuple[Csr, Array, list[Ta
     nodes = graph.nodes
     for table in tables:
         if table.ids is not None:
-            _check_overlap(graph.nodes, table.ids, table.name)
+            check_overlap(graph.nodes, table.ids, table.name)
             extra = table.ids[IdIndex(nodes).find(table.ids) < 0]
             nodes = np.concatenate([nodes, extra]) if len(extra) else nodes
             continue
@@ -106,7 +106,7 @@ def align_tables(graph: Graph, tables: list[Table]) -> tuple[Csr, Array, list[Ta
     return adjacency, nodes, [table.take(picks) for table, picks in zip(tables, rows, strict=True)]
 
 
-def _check_overlap(nodes: Array, ids: Array, name: str) -> None:
+def check_overlap(nodes: Array, ids: Array, name: str) -> None:
     shared = np.count_nonzero(IdIndex(nodes).find(ids) >= 0)
     # Row numbers against ids from 1, say, overlap nearly in full and yet match no row rightly.
     shifted = (counts_from(ids) or counts_from(nodes)) and shared < len(ids) == len(nodes)

@@ -12,6 +12,7 @@ from . import _core
 from ._types import Array, Csr, DType
 
 MAX_SIZE = 2**31 - 1  # rows or columns: the core's indices are 32-bit
+_REMOVE = "Fill in or remove such values first."
 _PLAIN: Any = ("C_CONTIGUOUS", "ALIGNED")
 
 
@@ -83,11 +84,26 @@ def as_floats(values: Any, name: str) -> Array:
         raise TypeError(f"{name} must be an array of real numbers: {error}.") from None
 
 
-def check_finite(array: Array, name: str) -> Array:
+def check_vector(values: Any, name: str) -> Array:
+    """A new float64 array of one or more finite numbers."""
+    array = as_floats(values, name).astype(float)
+    if array.ndim != 1 or len(array) == 0:
+        raise ValueError(f"{name} must be a non-empty sequence, but its shape is {array.shape}.")
+    return check_finite(array, name)
+
+
+def check_interval(value: Any, name: str) -> tuple[float, float]:
+    ends = check_vector(value, name).tolist()
+    if len(ends) != 2 or ends[0] > ends[1]:
+        raise ValueError(f"{name} must be (low, high), not {value!r}.")
+    return ends[0], ends[1]
+
+
+def check_finite(array: Array, name: str, remedy: str = _REMOVE) -> Array:
     finite = np.isfinite(array)
     if not finite.all():
         position = np.unravel_index(finite.argmin(), array.shape)
-        _refuse_non_finite(name, array[position], position)
+        _refuse_non_finite(name, array[position], position, remedy)
     return array
 
 
@@ -175,7 +191,9 @@ def _refuse_malformed(name: str) -> NoReturn:
     )
 
 
-def _refuse_non_finite(name: str, value: float, position: tuple[Any, ...]) -> NoReturn:
+def _refuse_non_finite(
+    name: str, value: float, position: tuple[Any, ...], remedy: str = _REMOVE
+) -> NoReturn:
     where = ", ".join(f"{axis} {i}" for axis, i in zip(("row", "column"), position, strict=False))
     kind = "NaN" if np.isnan(value) else "infinity"
-    raise ValueError(f"{name} has {kind} at {where}. Fill in or remove such values first.")
+    raise ValueError(f"{name} has {kind} at {where}. {remedy}")

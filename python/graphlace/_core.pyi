@@ -21,6 +21,16 @@ def column_statistics(matrix: Csr, /) -> Array: ...
 def set_diagonal(matrix: Csr, first: int, diagonal: Array, /) -> tuple[Array, Array, Array]: ...
 def select_columns(matrix: Csr, positions: Array, /) -> tuple[Array, Array, Array]: ...
 def transpose_in_bands(matrix: Csr, band_rows: int, /) -> tuple[Array, Array, Array]: ...
+def weigh_rows(
+    matrix: Csr,
+    dtype: np.dtype[Any],
+    gains: Array | None = None,
+    column_weights: Array | None = None,
+    row_scales: Array | None = None,
+    padding: Array | None = None,
+) -> tuple[Array, Array]: ...
+def locality_order(matrix: Csr, /) -> Array: ...
+def renumber(matrix: Csr, order: Array, /) -> tuple[Array, Array, Array]: ...
 
 # linalg
 def multiply(
@@ -32,14 +42,6 @@ def unit_rows(rows: Array, out: Array, centre: Array | None = None) -> None: ...
 def symmetric_eigen(matrix: Array, vectors: Array, /) -> Array: ...
 
 # hill
-def weigh_rows(
-    matrix: Csr,
-    dtype: np.dtype[Any],
-    gains: Array | None = None,
-    column_weights: Array | None = None,
-    row_scales: Array | None = None,
-    padding: Array | None = None,
-) -> tuple[Array, Array]: ...
 def update_rows(
     rows: Array,
     previous: Array,
@@ -52,3 +54,21 @@ def update_rows(
     penalty: tuple[float, float, float],
     moves_h: bool,
 ) -> tuple[float, float]: ...
+
+# filters; an operator is (matrix, inner, order, scales)
+_Operator = tuple[Csr, Csr | None, Array | None, Array | None]
+
+def run_recurrence(
+    signal: Array, operator: _Operator, steps: Array, weights: Array, stacked: Array, /
+) -> None: ...
+def solve(
+    right_sides: Array,
+    operator: _Operator,
+    out: Array,
+    pole: complex,
+    scale: float,
+    tolerance: float,
+    max_products: int,
+    symmetric: bool,
+    /,
+) -> tuple[int, float]: ...

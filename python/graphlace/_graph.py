@@ -74,8 +74,7 @@ class Graph:
         self._csr = Csr(csr.offsets.copy(), csr.indices.copy(), csr.values.astype(float), n_nodes)
         self._nodes = np.arange(n_nodes) if ids is None else ids.copy()
         self._directed = bool(directed)
-        self._order_inferred = order_inferred and not counts_from(self._nodes)
-        self._freeze()
+        self._with_inferred_order(order_inferred)._freeze()
 
     @classmethod
     def from_edges(
@@ -102,11 +101,9 @@ class Graph:
             one edge, as is an undirected pair listed once each way with one weight, and any
             other repeat is refused. "sum" without weights counts the repeats.
         """
-        ids, numbers = _number_ends(pair_ids(edges, "edges"), nodes)
-        matrix = edge_matrix(numbers, weights, len(ids), directed, duplicates, ids.item)
-        graph = cls(matrix, ids, directed)
-        graph._order_inferred = nodes is None and not counts_from(ids)
-        return graph
+        ids, ends = number_nodes(pair_ids(edges, "edges"), nodes)
+        matrix = edge_matrix(ends.reshape(-1, 2), weights, len(ids), directed, duplicates, ids.item)
+        return cls(matrix, ids, directed)._with_inferred_order(nodes is None)
 
     @classmethod
     def from_edge_index(
@@ -176,11 +173,15 @@ class Graph:
         kind = "directed" if self._directed else "undirected"
         return f"Graph({self.n_nodes:,} nodes, {self.n_edges:,} edges, {kind})"
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_cache"}
+
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         self._freeze()
 
     def _freeze(self) -> None:
+        self._cache: dict[Any, Any] = {}  # what other areas prepare for this graph
         for array in (*self._csr[:3], self._nodes):
             array.flags.writeable = False
 
@@ -188,9 +189,19 @@ class Graph:
         """The same nodes, with only the chosen rows of `edges`."""
         ends, weights = self.edges[keep], self.weights[keep]
         matrix = edge_matrix(ends, weights, self.n_nodes, self._directed, "error", int)
-        graph = Graph(matrix, self._nodes, self._directed)
-        graph._order_inferred = self._order_inferred
+        return Graph(matrix, self._nodes, self._directed)._with_inferred_order(self._order_inferred)
+
+    def _nodes_only(self) -> "Graph":
+        """The nodes without the edges, for what must outlive the graph or be kept by it."""
+        graph = Graph.__new__(Graph)
+        offsets = np.zeros(self.n_nodes + 1, np.int64)
+        empty = Csr(offsets, np.empty(0, np.int32), np.empty(0), self.n_nodes)
+        graph.__setstate__(self.__getstate__() | {"_csr": empty})
         return graph
+
+    def _with_inferred_order(self, inferred: bool) -> Self:
+        self._order_inferred = inferred and not counts_from(self._nodes)
+        return self
 
     def _listed_entries(self) -> tuple[Array, Array]:
         sources = np.repeat(np.arange(self.n_nodes), self._csr.row_lengths)
@@ -221,12 +232,13 @@ def require_known_order(graph: Graph, name: str) -> None:
         )
 
 
-def _number_ends(ends: Array, nodes: Iterable[Any] | None) -> tuple[Array, Array]:
-    distinct, numbers = number_ids(ends)
+def number_nodes(mentions: Array, nodes: Iterable[Any] | None) -> tuple[Array, Array]:
+    """The ids in row order, and the row of each mention."""
+    distinct, numbers = number_ids(mentions)
     if nodes is None:
-        return distinct, numbers.reshape(-1, 2)
+        return distinct, numbers
     ids = unique_ids(nodes, "nodes")
-    return ids, _positions(distinct, ids)[numbers].reshape(-1, 2)
+    return ids, _positions(distinct, ids)[numbers]
 
 
 def _positions(wanted: Array, ids: Array) -> Array:

@@ -20,26 +20,40 @@ int thread_limit() { return omp_get_max_threads(); }
 void set_thread_limit(int threads) { omp_set_num_threads(threads); }
 
 void parallel_tasks(const Context& context, Index count, const std::function<void(Index)>& task) {
-  std::atomic<Index> next = 0;
-  std::atomic_flag failed;
+  if (count <= 1 || context.threads <= 1) {
+    for (Index k = 0; k < count; ++k) {
+      if (context.poll) context.poll();
+      task(k);
+    }
+    return;
+  }
+  // Each thread starts on its own run of tasks, and only then helps with the others'. From one
+  // pass to the next it so meets the same rows, which are still in its cache.
+  struct alignas(kCacheLine) Share {
+    std::atomic<Index> next;
+    Index end;
+  };
+  const int threads = context.threads;
+  std::vector<Share> shares(threads);
+  for (int t = 0; t < threads; ++t) {
+    shares[t].next = ceil_div(count * t, threads);
+    shares[t].end = ceil_div(count * (t + 1), threads);
+  }
+  std::atomic<bool> failed = false;
   std::exception_ptr failure;
-  const auto work = [&](bool polls) noexcept {
-    try {
-      for (Index k = next++; k < count; k = next++) {
-        if (polls && context.poll) context.poll();
+  // Always the whole team: libgomp ends and respawns workers whenever the size changes.
+#pragma omp parallel num_threads(threads)
+  try {
+    const int thread = omp_get_thread_num();
+    for (int t = 0; t < threads; ++t) {
+      Share& share = shares[(thread + t) % threads];
+      for (Index k; !failed && share.next < share.end && (k = share.next++) < share.end;) {
+        if (thread == 0 && context.poll) context.poll();
         task(k);
       }
-    } catch (...) {
-      next = count;
-      if (!failed.test_and_set()) failure = std::current_exception();
     }
-  };
-  if (count > 1 && context.threads > 1) {
-    // Always the whole team: libgomp ends and respawns workers whenever the size changes.
-#pragma omp parallel num_threads(context.threads)
-    work(omp_get_thread_num() == 0);
-  } else {
-    work(true);
+  } catch (...) {
+    if (!failed.exchange(true)) failure = std::current_exception();
   }
   if (failure) std::rethrow_exception(failure);
 }

@@ -59,4 +59,12 @@ template <class T>
   __builtin_prefetch(values + count - 1);
 }
 
+// The same for a row of about this many lines. Up to two, it is taken to be aligned, as in a tile.
+template <int Lines>
+[[gnu::always_inline]] inline void prefetch_lines(const void* row) {
+  for (int k = 0; k < Lines + (Lines > 2); ++k) {
+    __builtin_prefetch(static_cast<const char*>(row) + k * kCacheLine);
+  }
+}
+
 }  // namespace graphlace

@@ -16,11 +16,12 @@ struct CsrView {
   const T* values = nullptr;
   Index rows = 0;
   Index cols = 0;
+  Index readable = 0;  // in a range of rows, how far the whole matrix's entries go
 
   Index entries() const { return offsets[rows] - offsets[0]; }
   Index length(Index i) const { return offsets[i + 1] - offsets[i]; }
   CsrView row_range(Index begin, Index end) const {
-    return {offsets + begin, indices, values, end - begin, cols};
+    return {offsets + begin, indices, values, end - begin, cols, std::max(readable, offsets[rows])};
   }
 };
 

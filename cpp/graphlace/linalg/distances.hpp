@@ -43,13 +43,13 @@ void squared_distances(CsrView<T> pairs, Input<T> points, Input<T> others, Reach
   if constexpr (Lanes > 1) {
     if (others.cols < Lanes) return squared_distances<T, 1>(pairs, points, others, reach, out);
   }
-  constexpr Index kPrefetchEntries = 12;
+  const Index ahead = 4 + kPrefetchLines / (1 + others.cols * sizeof(T) / kCacheLine);
   const Index first = pairs.offsets[0];
-  const Index prefetch_end = reach == Reach::kFar ? pairs.offsets[pairs.rows] : 0;
+  const Index prefetch_end = reach == Reach::kFar ? pairs.readable : 0;
   Index prefetched = first;
   for (Index i = 0; i < pairs.rows; ++i) {
     for (Index e = pairs.offsets[i], end = pairs.offsets[i + 1]; e < end;) {
-      for (; prefetched < std::min(e + kPrefetchEntries, prefetch_end); ++prefetched) {
+      for (; prefetched < std::min(e + ahead, prefetch_end); ++prefetched) {
         prefetch(others.row(pairs.indices[prefetched]), others.cols);
       }
       const Node* rows = pairs.indices + e;

@@ -10,17 +10,17 @@ namespace {
 
 // Of 16 vector registers, one holds the entry's value; without FMA another holds the product.
 constexpr int kMaxVectors = kVectorBytes == 32 ? 15 : 14;
-constexpr Index kPrefetchEntries = 8;
 
 // One panel of columns, whose sums stay in N registers for a whole row. The last vector ends at
 // the panel's edge and may overlap the one before, so no width needs padding or a scalar tail.
 template <class T, int Lanes, int N>
 void multiply_panel(CsrView<T> sparse, MatrixView<const T> dense, T scale, Write write, Reach reach,
                     MatrixView<T> out) {
+  constexpr Index kLines = ceil_div(N * Lanes * sizeof(T), kCacheLine);
+  constexpr Index kPrefetchEntries = kPrefetchLines / kLines;
   const Index last = dense.cols - Lanes;
   const auto column = [last](int k) { return k + 1 < N ? Index{k} * Lanes : last; };
-  const Index prefetch_end =
-      reach == Reach::kFar ? sparse.offsets[sparse.rows] - kPrefetchEntries : 0;
+  const Index prefetch_end = reach == Reach::kFar ? sparse.readable - kPrefetchEntries : 0;
   for (Index i = 0; i < sparse.rows; ++i) {
     const Index begin = sparse.offsets[i], end = sparse.offsets[i + 1];
     if (begin == end && write == Write::kAdd) continue;
@@ -28,7 +28,7 @@ void multiply_panel(CsrView<T> sparse, MatrixView<const T> dense, T scale, Write
 #pragma GCC unroll 16
     for (int k = 0; k < N; ++k) sums[k] = Vector<T, Lanes>{};
     for (Index e = begin; e < end; ++e) {
-      if (e < prefetch_end) prefetch(dense.row(sparse.indices[e + kPrefetchEntries]), N * Lanes);
+      if (e < prefetch_end) prefetch_lines<kLines>(dense.row(sparse.indices[e + kPrefetchEntries]));
       const T* source = dense.row(sparse.indices[e]);
       const T value = sparse.values[e];
 #pragma GCC unroll 16
@@ -52,6 +52,27 @@ constexpr auto panel_table(std::integer_sequence<int, N...>) {
   return std::array{&multiply_panel<T, Lanes, N + 1>...};
 }
 
+// One column. Four sums hide the latency of the additions, which a compiler may not reorder.
+template <class T>
+void multiply_column(CsrView<T> sparse, MatrixView<const T> dense, T scale, Write write,
+                     MatrixView<T> out) {
+  const auto term = [=](Index e) { return sparse.values[e] * dense.data[sparse.indices[e]]; };
+  for (Index i = 0, e = sparse.offsets[0]; i < sparse.rows; ++i) {
+    const Index end = sparse.offsets[i + 1];
+    T sums[4] = {};
+    for (; e + 4 <= end; e += 4) {
+      for (int k = 0; k < 4; ++k) sums[k] += term(e + k);
+    }
+    if (e + 2 <= end) {
+      sums[0] += term(e++);
+      sums[1] += term(e++);
+    }
+    if (e < end) sums[2] += term(e++);
+    const T sum = scale * ((sums[0] + sums[1]) + (sums[2] + sums[3]));
+    *out.row(i) = write == Write::kAdd ? *out.row(i) + sum : sum;
+  }
+}
+
 // The kernel for a panel: the widest vectors that fit in it, and as many as cover it.
 template <class T, int Lanes = kLanes<T>>
 auto panel_kernel(Index cols) {
@@ -68,6 +89,7 @@ auto panel_kernel(Index cols) {
 template <class T>
 void multiply_rows(CsrView<T> sparse, Input<T> dense, T scale, Write write, Reach reach,
                    MatrixView<T> out) {
+  if (out.cols == 1 && dense.stride == 1) return multiply_column(sparse, dense, scale, write, out);
   const Index vectors = ceil_div(out.cols, kLanes<T>);
   const Index panels = ceil_div(vectors, kMaxVectors);
   for (Index p = 0, begin = 0; p < panels; ++p) {

@@ -7,9 +7,12 @@ namespace graphlace {
 // Where a kernel expects the rows that it gathers to be. Far rows are prefetched.
 enum class Reach { kCached, kFar };
 
+// How far ahead. Less leaves the processor waiting for memory, and more crowds its first cache.
+inline constexpr Index kPrefetchLines = 256;
+
 template <class T>
 Reach reach_of(MatrixView<T> gathered) {
-  constexpr Index kCachedBytes = Index{16} << 20;
+  constexpr Index kCachedBytes = Index{2} << 20;
   return gathered.rows * gathered.stride * Index{sizeof(T)} > kCachedBytes ? Reach::kFar
                                                                            : Reach::kCached;
 }

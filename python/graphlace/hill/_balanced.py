@@ -20,6 +20,7 @@ _FEW = 0.5  # attributes are few if they span less than this share of the links'
 # Each pair is a ramp: attributes look like noise up to its first value, and not from its second.
 _PEAK_RAMP = (1.0, 1.15)
 _Z_SCORE_RAMP = (2.0, 4.0)
+_TELLING_RANK = 8  # fewer columns can be independent and still matter
 # The penalty grows with how well a node's neighbours predict its attributes.
 _AGREEMENT_RAMP, _STRENGTH_RAMP = (0.0, 0.25), (0.8, 2.0)
 
@@ -80,12 +81,12 @@ def _noisiness(
     agreement: Agreement,
     block: Block,
 ) -> float:
-    """The share of the attributes that has no structure of its own and none in common with links."""
-    flat = sum(
-        share * np.interp(peak_over_noise(factors, sketch, block), _PEAK_RAMP, (1, 0)).item()
-        for factors, sketch, share in zip(groups, sketches, shares, strict=False)
-        if sketch.scale
-    )
+    """The share of the attributes with no structure of their own or in common with the links."""
+    flat = 0.0
+    for factors, sketch, share in zip(groups, sketches, shares, strict=False):
+        if sketch.scale:
+            flatness = np.interp(peak_over_noise(factors, sketch, block), _PEAK_RAMP, (1, 0))
+            flat += share * flatness.item() * min(1, sketch.rank / _TELLING_RANK)
     return flat * np.interp(abs(agreement.z_score), _Z_SCORE_RAMP, (1, 0)).item()
 
 
@@ -93,7 +94,7 @@ def _link_weight(sketches: list[Sketch], shares: list[float], noisiness: float) 
     """The weight of the last view, the links', beside attributes whose shares add up to one."""
     # Few attributes put all their variance in few directions, each of which would drown the links.
     crowding = sum(share**2 / s.rank for s, share in zip(sketches, shares, strict=False) if s.scale)
-    for_few = _LINK_WEIGHT * _FEW * sketches[-1].rank * crowding * (1 + noisiness)
+    for_few = _LINK_WEIGHT * _FEW * sketches[-1].rank * crowding
     return max(_LINK_WEIGHT, for_few, _LINK_WEIGHT_BESIDE_NOISE * noisiness)
 
 

@@ -1,4 +1,4 @@
-// Turns attributes and links into the rows whose inner products are the similarity S.
+// Scales a sparse matrix's entries, columns and rows in one pass.
 #pragma once
 
 #include <cmath>
@@ -8,7 +8,7 @@
 #include "graphlace/base/eigen.hpp"
 #include "graphlace/graph/csr.hpp"
 
-namespace graphlace::hill {
+namespace graphlace {
 
 // Applied in this order. An empty span skips its step.
 struct Weighting {
@@ -73,4 +73,4 @@ void weigh_rows(const Context& context, CsrView<Source> matrix, const Weighting&
   });
 }
 
-}  // namespace graphlace::hill
+}  // namespace graphlace
