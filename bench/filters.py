@@ -128,7 +128,7 @@ def heat() -> None:
         theirs._lmax = 2.0  # the known bound, which spares it an eigensolver
         kernel = pygsp.filters.Heat(theirs, scale=10)
         order = len(f.to_chebyshev().coefficients) - 1
-        for columns, dtype in ((1, np.float32), (64, np.float32), (64, np.float64)):
+        for columns, dtype in ((1, np.float32), (128, np.float32), (128, np.float64)):
             signal = noise(graph.n_nodes, columns, dtype)
             contenders = {
                 "ours": partial(f.apply, graph, signal),
@@ -136,7 +136,7 @@ def heat() -> None:
             }
             exact = filters.heat(5, tol=1e-13).apply(graph, signal.astype(float))
             errors = [relative_error(c().reshape(exact.shape), exact) for c in contenders.values()]
-            ours, peer = race(contenders, 3).values()
+            ours, peer = race(contenders, 2).values()
             shown = " / ".join(f"{error:.0e}" for error in errors)
             row(shape, columns, signal.dtype, ours, peer, f"{peer / ours:.1f}×", shown)
 
