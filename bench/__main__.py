@@ -10,7 +10,7 @@ import graphlace as gl
 
 from .data import MissingData
 
-AREAS = ("hill", "filters")
+AREAS = ("hill", "filters", "reduction", "threads")
 
 
 def main() -> None:

@@ -1,5 +1,7 @@
 """The public data sets, which the tests share. GRAPHLACE_DATA names their folder."""
 
+import gzip
+import json
 import os
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -7,6 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy.io
 import scipy.sparse as sp
+from sklearn.datasets import load_digits
+from sklearn.decomposition import PCA
 
 
 class MissingData(Exception):
@@ -57,6 +61,19 @@ def planetoid(name: str) -> tuple[Network, dict[str, Any]]:
 def arrays(name: str) -> dict[str, Any]:
     with np.load(path(f"signals/{name}.npz")) as file:
         return dict(file)
+
+
+def points(name: str) -> Any:
+    """digits, MNIST (the test set's 50 principal components), letter or mammoth."""
+    if name == "digits":
+        return load_digits().data
+    if name == "letter":
+        return np.loadtxt(path("points/letter.csv"), delimiter=",", skiprows=1, usecols=range(1, 17))
+    if name == "mammoth":
+        return np.array(json.loads(path("points/mammoth_3d_50k.json").read_bytes()))
+    pixels = gzip.decompress(path("points/t10k-images-idx3-ubyte.gz").read_bytes())
+    images = np.frombuffer(pixels, np.uint8, offset=16).reshape(-1, 784)
+    return PCA(50, svd_solver="covariance_eigh").fit_transform(images / 255)
 
 
 def _csr(file: Any, prefix: str) -> Any:

@@ -108,13 +108,13 @@ auto csr_allocator(py::tuple& arrays) {
   };
 }
 
-// The calling thread's limit on threads, and a poll that answers Ctrl-C.
-Context python_context();
+// The calling thread's limit on threads, a poll that answers Ctrl-C, and `progress` unless None.
+Context python_context(py::handle progress);
 
 // Returns call(context), run without the GIL.
 template <class Call>
-auto run_native(Call call) {
-  const Context context = python_context();
+auto run_native(Call call, py::handle progress = Py_None) {
+  const Context context = python_context(progress);
   py::gil_scoped_release release;
   return call(context);
 }

@@ -23,15 +23,22 @@ void register_typed(py::module_& module) {
 
 }  // namespace
 
-Context python_context() {
+Context python_context(py::handle progress) {
   using Clock = std::chrono::steady_clock;
   constexpr auto kInterval = std::chrono::milliseconds(50);  // taking the GIL can mean waiting
-  return {.poll = [kInterval, due = Clock::now() + kInterval]() mutable {
+  Context context{.poll = [kInterval, due = Clock::now() + kInterval]() mutable {
     if (Clock::now() < due) return;
     py::gil_scoped_acquire gil;
     if (PyErr_CheckSignals() != 0) throw py::error_already_set();
     due = Clock::now() + kInterval;
   }};
+  if (!progress.is_none()) {
+    context.progress = [progress](double fraction) {
+      py::gil_scoped_acquire gil;
+      progress(fraction);
+    };
+  }
+  return context;
 }
 
 void register_base(py::module_& module) {

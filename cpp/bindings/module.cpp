@@ -6,6 +6,8 @@ void register_graph(pybind11::module_&);
 void register_linalg(pybind11::module_&);
 void register_hill(pybind11::module_&);
 void register_filters(pybind11::module_&);
+void register_points(pybind11::module_&);
+void register_layout(pybind11::module_&);
 }  // namespace graphlace::bindings
 
 PYBIND11_MODULE(GRAPHLACE_MODULE, module) {
@@ -15,4 +17,6 @@ PYBIND11_MODULE(GRAPHLACE_MODULE, module) {
   register_linalg(module);
   register_hill(module);
   register_filters(module);
+  register_points(module);
+  register_layout(module);
 }

@@ -7,7 +7,7 @@ foreach(build IN LISTS GRAPHLACE_BUILDS)
   target_link_libraries(${library} PUBLIC Eigen3::Eigen OpenMP::OpenMP_CXX)
   target_compile_definitions(${library} PUBLIC EIGEN_DONT_PARALLELIZE)
   target_compile_options(${library} PUBLIC
-    ${GRAPHLACE_FLAGS_${build}} -ffp-contract=fast -fno-math-errno)
+    ${GRAPHLACE_FLAGS_${build}} -ffp-contract=fast -fno-math-errno -fno-trapping-math)
 endforeach()
 
 # The kernel is vectorised by hand. What the compiler adds across a row's entries slows short rows.

@@ -6,13 +6,16 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from . import datasets, filters, metrics
     from ._graph import Graph
+    from ._layout import layout
+    from ._points import cheapest_graph, neighbor_graph, spanning_tree
+    from ._reducer import GraphReducer
     from ._runtime import show_config
     from .hill import HILL
 
-__all__ = ["HILL", "Graph", "datasets", "filters", "metrics", "show_config"]
+__all__ = ["HILL", "Graph", "GraphReducer", "cheapest_graph", "datasets", "filters", "layout", "metrics", "neighbor_graph", "show_config", "spanning_tree",]
 
 # Names load on first use, since importing SciPy and scikit-learn takes a second.
-_HOMES = {"Graph": "._graph", "HILL": ".hill", "show_config": "._runtime"}
+_HOMES = {"Graph": "._graph", "HILL": ".hill", "GraphReducer": "._reducer", "cheapest_graph": "._points", "layout": "._layout", "neighbor_graph": "._points", "show_config": "._runtime", "spanning_tree": "._points",}
 
 
 def __getattr__(name: str) -> Any:

@@ -38,6 +38,8 @@ class Graph:
 
     _order_inferred: bool  # the user never stated the order, and the ids are not 0 to n - 1
 
+    _lengths: Array | None = None  # of each entry, in a graph that was built from points
+
     def __init__(
         self, adjacency: Any, nodes: Iterable[Any] | None = None, directed: bool | None = None
     ) -> None:
@@ -49,6 +51,8 @@ class Graph:
             order_inferred = ids is None and adjacency._order_inferred
             ids = adjacency.nodes if ids is None else ids
             directed = adjacency.directed if directed is None else directed
+            if adjacency._lengths is not None:
+                self._lengths = _reorder(adjacency.lengths, adjacency.nodes, adjacency.nodes, ids).tocsr().data
             adjacency = _reorder(adjacency.adjacency, adjacency.nodes, adjacency.nodes, ids)
         elif is_instance(adjacency, "networkx", "Graph"):
             order_inferred = ids is None
@@ -129,14 +133,30 @@ class Graph:
         ends = index.T.astype(np.int64)
         return cls(edge_matrix(ends, weights, n_nodes, True, duplicates, int).T)
 
+    @classmethod
+    def _from_lengths(cls, lengths: Csr, weights: Array, nodes: Any) -> Self:
+        """Takes over symmetric arrays that need no checking."""
+        graph = cls.__new__(cls)
+        graph._csr, graph._lengths = lengths._replace(values=weights), lengths.values
+        graph._nodes = np.arange(lengths.n_cols) if nodes is None else unique_ids(nodes, "The index")
+        graph._directed = graph._order_inferred = False
+        graph._freeze()
+        return graph
+
     @property
     def adjacency(self) -> Any:
         """The weights, as a read-only `scipy.sparse.csr_array`."""
-        matrix = to_scipy(self._csr)  # a new wrapper, so that changing it cannot reach the graph
-        matrix.has_canonical_format = True
-        for array in (matrix.data, matrix.indices, matrix.indptr):
-            array.flags.writeable = False
-        return matrix
+        return _read_only(self._csr)
+
+    @property
+    def lengths(self) -> Any:
+        """The edges' lengths, in the pattern of `adjacency`.
+
+        They are the distances if the graph was built from points, with explicit zeros between
+        equal points, and otherwise the inverses of the weights.
+        """
+        values = 1 / self._csr.values if self._lengths is None else self._lengths.view()
+        return _read_only(self._csr._replace(values=values))
 
     @property
     def nodes(self) -> Array:
@@ -182,8 +202,9 @@ class Graph:
 
     def _freeze(self) -> None:
         self._cache: dict[Any, Any] = {}  # what other areas prepare for this graph
-        for array in (*self._csr[:3], self._nodes):
-            array.flags.writeable = False
+        for array in (*self._csr[:3], self._nodes, self._lengths):
+            if array is not None:
+                array.flags.writeable = False
 
     def _keep_edges(self, keep: Array) -> "Graph":
         """The same nodes, with only the chosen rows of `edges`."""
@@ -196,7 +217,7 @@ class Graph:
         graph = Graph.__new__(Graph)
         offsets = np.zeros(self.n_nodes + 1, np.int64)
         empty = Csr(offsets, np.empty(0, np.int32), np.empty(0), self.n_nodes)
-        graph.__setstate__(self.__getstate__() | {"_csr": empty})
+        graph.__setstate__(self.__getstate__() | {"_csr": empty, "_lengths": None})
         return graph
 
     def _with_inferred_order(self, inferred: bool) -> Self:
@@ -239,6 +260,14 @@ def number_nodes(mentions: Array, nodes: Iterable[Any] | None) -> tuple[Array, A
         return distinct, numbers
     ids = unique_ids(nodes, "nodes")
     return ids, _positions(distinct, ids)[numbers]
+
+
+def _read_only(csr: Csr) -> Any:
+    matrix = to_scipy(csr)  # a new wrapper, so that changing it cannot reach the graph
+    matrix.has_canonical_format = True
+    for array in (matrix.data, matrix.indices, matrix.indptr):
+        array.flags.writeable = False
+    return matrix
 
 
 def _positions(wanted: Array, ids: Array) -> Array:

@@ -3,14 +3,15 @@
 import os
 import platform
 import resource
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from numbers import Integral
-from typing import Any
 
 import graphlace
 
 from . import _core
+
+Progress = Callable[[float], object] | None
 
 
 def show_config() -> None:
@@ -44,15 +45,16 @@ def using_threads(n_jobs: int | None) -> Iterator[None]:
 
 
 @contextmanager
-def progress(label: str, total: int, verbose: bool) -> Iterator[Any]:
-    """Yield a function that advances a progress bar, which shows only if `verbose`."""
+def fraction_done(label: str, verbose: bool) -> Iterator[Progress]:
+    """Yield a function that sets a progress bar to a fraction, or None unless `verbose`."""
     if not verbose:
-        yield lambda: None
+        yield None
         return
     from tqdm.auto import tqdm
 
-    with tqdm(desc=label, total=total, unit="step") as bar:
-        yield bar.update
+    with tqdm(desc=label, total=100, bar_format="{l_bar}{bar}| {elapsed}<{remaining}") as bar:
+        yield lambda fraction: bar.update(int(100 * fraction) - bar.n)
+        bar.update(100 - bar.n)
 
 
 def require_memory(n_bytes: float, what: str, remedy: str) -> None:

@@ -55,7 +55,7 @@ def test_three_blocks_give_the_result_of_one(preset):
         links = Links(*(check_sparse(m[own][:, columns], "links") for m in matrices))
         tables = list(read_tables([counts[own], dense[own]]).values())
         block = ThreadBlock(number, columns, barrier, slots)
-        return fit_block(links, tables, None, model._settings([0, 1]), block, lambda: None)
+        return fit_block(links, tables, None, model._settings([0, 1]), block, None)
 
     with ThreadPoolExecutor(3) as pool:
         fits = list(pool.map(run, range(3)))

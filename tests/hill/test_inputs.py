@@ -167,7 +167,7 @@ def test_estimator_protocol(network, capsys):
         model.transform(None)
     assert not hasattr(model, "embedding_")
     model.fit(network.graph, network.labels)
-    assert "6/6" in capsys.readouterr().err
+    assert "HILL: 100%" in capsys.readouterr().err
     assert model.embedding_.flags.c_contiguous
     assert_array_equal(clone(model).fit_transform(network.graph), model.embedding_)
     links = network.graph.adjacency[:5]

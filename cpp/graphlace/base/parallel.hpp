@@ -15,7 +15,13 @@ void set_thread_limit(int threads);
 struct Context {
   int threads = thread_limit();
   // Called often, on the calling thread only. It cancels the call by throwing.
-  std::function<void()> poll;
+  std::function<void()> poll = nullptr;
+  // Told what fraction of a long call is done, also on the calling thread.
+  std::function<void(double)> progress = nullptr;
+
+  void report(Index done, Index total) const {
+    if (progress) progress(static_cast<double>(done) / total);
+  }
 };
 
 // Runs task(0) .. task(count - 1), in any order. The first exception is rethrown to the caller.

@@ -52,6 +52,15 @@ T sum_lanes(Vector<T, Lanes> vector) {
   }
 }
 
+// Bit k is set if lane k of a comparison's result is.
+inline unsigned lane_bits(Vector<int> mask) {
+#ifdef __AVX2__
+  return __builtin_ia32_movmskps256(reinterpret_cast<Vector<float>>(mask));
+#else
+  return sum_lanes<int, kLanes<int>>(mask & Vector<int>{1, 2, 4, 8});
+#endif
+}
+
 // Always inlined: GCC sees no effect in a function that only prefetches, and drops calls to it.
 template <class T>
 [[gnu::always_inline]] inline void prefetch(const T* values, Index count) {

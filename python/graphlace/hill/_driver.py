@@ -1,6 +1,5 @@
 """Fits one block of rows. Every block runs this same code and makes the same exchanges."""
 
-from collections.abc import Callable
 from itertools import islice
 from typing import NamedTuple
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from .._attributes import Table
 from .._linalg import eigenpairs
+from .._runtime import Progress
 from .._types import Array
 from . import _balanced, _paper
 from ._admm import FixedCopy, iterate
@@ -33,12 +33,10 @@ def fit_block(
     start: Array | None,
     settings: Settings,
     block: Block,
-    advance: Callable[[], object],
+    progress: Progress,
 ) -> Fit:
-    """`advance` is called after the set-up and after each iteration."""
     preset = _paper if settings.preset == "paper" else _balanced
     problem = preset.set_up(links, tables, start, settings, block)
-    advance()
 
     replays = problem.hub_start is not None and settings.max_iter <= _MAX_REPLAYED_ITERATIONS
     history: list[FixedCopy] = []
@@ -60,7 +58,8 @@ def fit_block(
         objective, squares = block.sum(np.array([latest.objective, latest.squared_residual]))
         objectives.append(objective)
         residuals.append(np.sqrt(squares / history[-1].eigenvalues.sum()) if squares else 0.0)
-        advance()
+        if progress:
+            progress((1 + len(objectives)) / (1 + settings.max_iter))
         if settings.tol is not None and residuals[-1] <= settings.tol:
             break
 

@@ -14,7 +14,7 @@ from .. import _checks
 from .._attributes import align_tables, name_matrices, read_tables
 from .._graph import as_graph, require_non_negative
 from .._ids import IdIndex, preview
-from .._runtime import progress, require_memory, using_threads
+from .._runtime import fraction_done, require_memory, using_threads
 from .._types import Array
 from ._block import Block
 from ._driver import fit_block
@@ -150,8 +150,8 @@ class HILL(BaseEstimator):  # type: ignore[misc]
             start = self._check_problem(len(nodes), settings)
             links = Links.of_graph(adjacency, graph.directed)
             del graph, adjacency
-            with progress("HILL", settings.max_iter + 1, self.verbose) as advance:
-                fit = fit_block(links, tables, start, settings, Block(len(nodes)), advance)
+            with fraction_done("HILL", self.verbose) as progress:
+                fit = fit_block(links, tables, start, settings, Block(len(nodes)), progress)
 
         # One update, so that Ctrl-C cannot leave parts of two fits.
         self.__dict__.update(

@@ -1,0 +1,183 @@
+"""Dimensionality reduction: a graph from the points, and then its layout."""
+
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from ._checks import check_choice, check_integer, check_number, to_scipy
+from ._graph import Graph
+from ._layout.components import choose_method, layout
+from ._points import builders
+from ._points.space import Points, Search
+from ._types import Array, Csr
+
+_PLACING_STEPS = 30
+_PLACING_BATCH = 4096
+
+
+class GraphReducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """Reduce the dimension of points by building a graph on them and laying it out.
+
+    Parameters
+    ----------
+    n_components : int
+    graph : {"neighbors", "cheapest", "spanning"}
+        See `neighbor_graph`, `cheapest_graph` and `spanning_tree`.
+    layout : {"auto", "neighbor", "stress", "spring"}
+        See `layout`. "auto" is "neighbor" in up to three dimensions, and "stress" in more.
+    n_neighbors : int
+        More keeps more of the global shape, and less of the finest detail.
+    metric : {"euclidean", "cosine", "precomputed"}
+    power : float
+        Edges have the weight ``1 / distance**power``.
+    max_edges : int
+        The most that a cheapest graph may have.
+    random_state : int, RandomState or Generator, optional
+        One seed gives the same result on any number of threads.
+    n_jobs : int, optional
+    verbose : bool
+        Show progress bars.
+
+    Attributes
+    ----------
+    embedding_ : (n_samples, n_components) array
+        Copies of a row have the same position.
+    graph_ : Graph
+        It is built on the distinct rows; each copy hangs on its first by an edge of no length.
+
+    Examples
+    --------
+    >>> import graphlace as gl
+    >>> from sklearn.datasets import load_iris
+    >>> gl.GraphReducer(random_state=0).fit_transform(load_iris().data).shape
+    (150, 2)
+    """
+
+    def __init__(
+        self,
+        n_components: int = 2,
+        *,
+        graph: str = "neighbors",
+        layout: str = "auto",
+        n_neighbors: int = 10,
+        metric: str = "euclidean",
+        power: float = 1,
+        max_edges: int = builders.MAX_EDGES,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.n_components = n_components
+        self.graph = graph
+        self.layout = layout
+        self.n_neighbors = n_neighbors
+        self.metric = metric
+        self.power = power
+        self.max_edges = max_edges
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Embed the rows of an array, a sparse matrix or a DataFrame. `y` is ignored."""
+        dims = check_integer(self.n_components, "n_components")
+        method = choose_method(self.layout, "layout", dims)
+        check_choice(self.graph, "graph", ("neighbors", "cheapest", "spanning"))
+        check_number(self.power, "power")
+        n_neighbors = check_integer(self.n_neighbors, "n_neighbors")
+        self.__dict__.pop("embedding_", None)  # so that a failed fit leaves no stale one
+        with builders.searching(self.n_jobs):
+            points = Points.read(self._validate(X, reset=True), self.metric)
+            firsts, sets = points.distinct()
+            points = points.take(firsts, among=firsts)  # a copy, which `transform` can rely on
+            lengths = self._lengths(points, firsts)
+            graph = builders.weighted(lengths, self.power, X if len(firsts) == len(sets) else None)
+            positions = layout(graph, dims, method, random_state=self.random_state, verbose=self.verbose)
+            if len(firsts) < len(sets):
+                graph = builders.weighted(_with_copies(lengths, firsts, sets), self.power, X)
+
+        if self.metric == "precomputed":
+            points = replace(points, rows=np.empty((0, 0)))
+        self._points, self._firsts, self._positions = points, firsts, positions
+        self._method, self._n_placing = method, min(n_neighbors + dims, len(firsts))
+        self._n_features_out = dims
+        self.graph_: Graph = graph
+        self.embedding_: Array = positions[sets]
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> Array:
+        """`fit`, and return `embedding_`."""
+        return self.fit(X).embedding_
+
+    def transform(self, X: Any) -> Array:
+        """Place each new row among its nearest fitted ones, whatever the other new rows are.
+
+        A fitted row gets its fitted position. With precomputed distances, X has a column for each
+        fitted row.
+        """
+        check_is_fitted(self, "embedding_")
+        fitted = self._points
+        with builders.searching(self.n_jobs):
+            queries = Points.read(self._validate(X, reset=False), fitted.metric, like=fitted)
+            if fitted.metric == "precomputed":
+                queries = queries.take(np.arange(len(queries)), among=self._firsts)
+            neighbors, squares = Search(fitted, queries).nearest(self._n_placing)
+            lengths = fitted.lengths(squares)
+        batches = [slice(k, k + _PLACING_BATCH) for k in range(0, len(queries), _PLACING_BATCH)]
+        keeps_lengths = self._method == "stress"
+        return np.vstack([_place(self._positions[neighbors[b]], lengths[b], keeps_lengths) for b in batches])
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "embedding_")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric == "precomputed"
+        tags.input_tags.sparse = self.metric != "precomputed"
+        return tags
+
+    def _validate(self, X: Any, reset: bool) -> Any:
+        """Our own check of the values follows, and names the row."""
+        return validate_data(self, X, reset=reset, accept_sparse=True, ensure_all_finite=False)
+
+    def _lengths(self, points: Points, rows: Array) -> Csr:
+        if self.graph == "neighbors":
+            return builders.neighbor_lengths(points, self.n_neighbors, None, self.verbose)
+        if self.graph == "spanning":
+            return builders.tree_lengths(points)
+        return builders.cheapest_lengths(points, check_integer(self.max_edges, "max_edges"), rows)
+
+
+def _with_copies(lengths: Csr, firsts: Array, sets: Array) -> Csr:
+    entries = to_scipy(lengths).tocoo()
+    copies = np.flatnonzero(firsts[sets] != np.arange(len(sets)))
+    sources = np.r_[firsts[entries.row], copies]
+    targets = np.r_[firsts[entries.col], firsts[sets[copies]]]
+    return builders.symmetric(len(sets), sources, targets, np.pad(entries.data, (0, len(copies))))
+
+
+def _place(anchors: Array, lengths: Array, keeps_lengths: bool) -> Array:
+    """Positions among (m, k, dims) anchors, nearest first, that lie at (m, k) distances.
+
+    They are at those distances if the layout keeps lengths. Otherwise they are a weighted median,
+    which joins one cluster where a mean would fall between two.
+    """
+    unit = np.maximum(lengths[:, -1:, None], 1e-300) if keeps_lengths else 1.0
+    offsets, targets = (anchors - anchors[:, :1]) / unit, lengths[..., None] / unit
+    weights = (lengths[:, :1] / np.maximum(lengths, 1e-300))[..., None] ** 4 + 1e-100
+
+    def mean(values: Array, weights: Array) -> Array:
+        return (weights * values).sum(axis=1, keepdims=True) / weights.sum(axis=1, keepdims=True)
+
+    position = mean(offsets, weights)
+    for _ in range(_PLACING_STEPS):
+        gaps = position - offsets
+        spans = np.linalg.norm(gaps, axis=2, keepdims=True)
+        if keeps_lengths:
+            position = mean(offsets + targets * gaps / np.maximum(spans, 1e-12), weights)
+        else:
+            position = mean(offsets, weights / (1 + spans))
+    return anchors[:, 0] + np.where(lengths[:, :1] > 0, (position * unit)[:, 0], 0)
