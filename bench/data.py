@@ -68,7 +68,9 @@ def points(name: str) -> Any:
     if name == "digits":
         return load_digits().data
     if name == "letter":
-        return np.loadtxt(path("points/letter.csv"), delimiter=",", skiprows=1, usecols=range(1, 17))
+        return np.loadtxt(
+            path("points/letter.csv"), delimiter=",", skiprows=1, usecols=range(1, 17)
+        )
     if name == "mammoth":
         return np.array(json.loads(path("points/mammoth_3d_50k.json").read_bytes()))
     pixels = gzip.decompress(path("points/t10k-images-idx3-ubyte.gz").read_bytes())

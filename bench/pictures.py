@@ -10,7 +10,11 @@ def main() -> None:
     panels = {
         "Iris": (*load_iris(return_X_y=True), {}, "tab10"),
         "Digits": (*load_digits(return_X_y=True), {}, "tab10"),
-        'Swiss roll, layout="stress"': (*make_swiss_roll(2000, random_state=0), {"layout": "stress"}, "viridis"),
+        'Swiss roll, layout="stress"': (
+            *make_swiss_roll(2000, random_state=0),
+            {"layout": "stress"},
+            "viridis",
+        ),
     }
     figure, axes = plt.subplots(1, 3, figsize=(12, 4), layout="constrained")
     for ax, (title, (X, colours, options, palette)) in zip(axes, panels.items(), strict=True):

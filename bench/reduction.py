@@ -73,7 +73,7 @@ def _pair(scores: tuple[float, float]) -> str:
 
 
 def builders() -> None:
-    """Seconds, beside quitefastmst and then the faster of cKDTree's and scikit-learn's radius search."""
+    """Seconds, beside quitefastmst plus the faster radius search of SciPy and scikit-learn."""
     from quitefastmst import mst_euclid
 
     rng = np.random.default_rng(0)
@@ -95,10 +95,21 @@ def builders() -> None:
             "scikit-learn": partial(radius_neighbors_graph, X, radius, mode="distance", n_jobs=-1),
         }
         if X.shape[1] < 10:
-            contenders["cKDTree"] = lambda X=X, r=radius: cKDTree(X).query_pairs(r, output_type="ndarray")
+            contenders["cKDTree"] = lambda X=X, r=radius: cKDTree(X).query_pairs(
+                r, output_type="ndarray"
+            )
         tree, peer, cheapest, *searches = race(contenders, 3).values()
         both, edges = peer + min(searches), gl.cheapest_graph(X).n_edges
-        row(name, tree, peer, f"{peer / tree:.1f}×", cheapest, both, f"{both / cheapest:.1f}×", f"{edges:,}")
+        row(
+            name,
+            tree,
+            peer,
+            f"{peer / tree:.1f}×",
+            cheapest,
+            both,
+            f"{both / cheapest:.1f}×",
+            f"{edges:,}",
+        )
 
 
 def poster() -> None:
@@ -115,7 +126,15 @@ def poster() -> None:
         row("PCA", "", dims, _pair(published), _pair(poster_measure(X, Y)), seconds, "")
     for dims, published in {2: (0.9913, 0.9927), 10: (0.9961, 0.9944)}.items():
         seconds, Y = timed(partial(reduce, X, dims))
-        row("neighbors", "auto", dims, f"{_pair(published)} (UMAP)", _pair(poster_measure(X, Y)), seconds, "")
+        row(
+            "neighbors",
+            "auto",
+            dims,
+            f"{_pair(published)} (UMAP)",
+            _pair(poster_measure(X, Y)),
+            seconds,
+            "",
+        )
     for n in (2000, 20_000):
         print(f"\nSwiss roll of {n:,} points, stress: correlation {swiss_roll_correlation(n):.4f}")
 
@@ -125,7 +144,9 @@ def _networkx(X: Any, kind: str, layout: str) -> float:
 
     graph = (gl.cheapest_graph if kind == "cheapest" else gl.spanning_tree)(X)
     if layout == "spring":
-        return timed(partial(nx.spring_layout, nx.from_scipy_sparse_array(graph.adjacency), seed=0))[0]
+        return timed(
+            partial(nx.spring_layout, nx.from_scipy_sparse_array(graph.adjacency), seed=0)
+        )[0]
     return timed(partial(nx.kamada_kawai_layout, nx.from_scipy_sparse_array(graph.lengths)))[0]
 
 

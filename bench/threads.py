@@ -19,7 +19,9 @@ def scaling() -> None:
     jobs = {
         "HILL, paper preset, Yelp-sized": partial(hill.fit, hill.generated(), preset="paper"),
         "HILL, default, Yelp-sized": partial(hill.fit, hill.generated()),
-        "Order-10 filter, 200,000×128": partial(filters.Chebyshev(COEFFICIENTS).apply, graph, signal),
+        "Order-10 filter, 200,000×128": partial(
+            filters.Chebyshev(COEFFICIENTS).apply, graph, signal
+        ),
         "PageRank, 200,000×128": partial(filters.ppr().apply, graph, signal),
         "Spanning tree, 50,000×50": partial(gl.spanning_tree, clusters(50_000)),
         "GraphReducer, 50,000×50": partial(reduce, clusters(50_000)),

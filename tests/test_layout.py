@@ -27,7 +27,11 @@ def test_one_step_follows_the_exact_forces(spring, dims):
         stiffness = 2 * pulls.sum(axis=1)
     else:
         kernel = 1 / (1 + squares) - np.eye(2000)
-        pulls, pushes, stiffness = dense * kernel, 2000 * kernel**2 / kernel.sum(), dense.sum(axis=1)
+        pulls, pushes, stiffness = (
+            dense * kernel,
+            2000 * kernel**2 / kernel.sum(),
+            dense.sum(axis=1),
+        )
     expected = 0.8 * np.einsum("ij,ijk->ik", pushes / 1.5 - pulls, gaps) / stiffness[:, None]
     moved = start.copy()
     edges = check_sparse(weights.astype("f4"), "weights")
@@ -87,12 +91,19 @@ def test_odd_graphs(method):
     assert gl.layout(np.empty((0, 0)), method=method).shape == (0, 2)
     assert pdist(gl.layout(np.zeros((9, 9)), method=method)).min() > 0
     arrows = np.eye(6, k=1)
-    assert_array_equal(*(gl.layout(a, 2, method, random_state=0) for a in (arrows, arrows + arrows.T + np.eye(6))))
+    assert_array_equal(
+        *(gl.layout(a, 2, method, random_state=0) for a in (arrows, arrows + arrows.T + np.eye(6)))
+    )
     wild = np.diag([1e-300, 1, 1e300, 1, 1e-9], k=1)
     assert np.isfinite(gl.layout(wild, method=method)).all()
     copies = gl.layout(gl.neighbor_graph([[0], [1], [0], [5], [1], [0]], 2), method=method)
     assert len(np.unique(copies, axis=0)) == 3
     assert_array_equal(copies[[0, 0, 1]], copies[[2, 5, 4]])
+
+
+def test_a_dense_graph_does_not_collapse():
+    adjacency = nx.to_numpy_array(nx.gnp_random_graph(100, 0.5, seed=0))
+    assert pdist(gl.layout(adjacency, random_state=0)).min() > 1e-3
 
 
 def test_bad_input():

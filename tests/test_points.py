@@ -18,10 +18,16 @@ from graphlace._points.space import Points
 
 SHAPES = {
     "normal": lambda rng, shape: rng.normal(size=shape),
-    "ties and duplicates": lambda rng, shape: rng.integers(2, size=shape)[rng.integers(shape[0], size=shape[0])],
+    "ties and duplicates": lambda rng, shape: rng.integers(2, size=shape)[
+        rng.integers(shape[0], size=shape[0])
+    ],
     "far from the origin": lambda rng, shape: 1e9 + rng.normal(size=shape),
-    "far apart": lambda rng, shape: rng.normal(size=shape) + 1e6 * rng.integers(4, size=(shape[0], 1)),
-    "all scales": lambda rng, shape: rng.normal(size=shape) * 10 ** rng.uniform(-25, 25, (shape[0], 1)),
+    "far apart": lambda rng, shape: (
+        rng.normal(size=shape) + 1e6 * rng.integers(4, size=(shape[0], 1))
+    ),
+    "all scales": lambda rng, shape: (
+        rng.normal(size=shape) * 10 ** rng.uniform(-25, 25, (shape[0], 1))
+    ),
     "float32": lambda rng, shape: (1000 + rng.normal(size=shape)).astype("f4"),
     "all equal": lambda rng, shape: np.ones(shape),
 }
@@ -31,7 +37,9 @@ SHAPES = {
 def problems(draw):
     """Points in some form, the options that read it, and their distances by brute force."""
     shape = draw(st.sampled_from([1, 2, 3, 30, 200])), draw(st.sampled_from([1, 2, 3, 5, 9, 40]))
-    X = SHAPES[draw(st.sampled_from(list(SHAPES)))](np.random.default_rng(draw(st.integers(0, 99))), shape)
+    X = SHAPES[draw(st.sampled_from(list(SHAPES)))](
+        np.random.default_rng(draw(st.integers(0, 99))), shape
+    )
     distances = cdist(X.astype(float), X.astype(float))
     form = draw(st.sampled_from(["dense", "dense", "sparse", "precomputed"]))
     if form == "precomputed":
@@ -91,7 +99,9 @@ def test_neighbor_graph(problem, k):
 @pytest.mark.parametrize("dims", [2, 20])
 def test_many_batches_on_any_number_of_threads(dims):
     rng = np.random.default_rng(0)
-    X = rng.integers(9, size=(3000, dims)) + 40 * rng.integers(5, size=(3000, 2)).repeat(dims // 2, 1)
+    X = rng.integers(9, size=(3000, dims)) + 40 * rng.integers(5, size=(3000, 2)).repeat(
+        dims // 2, 1
+    )
     first, second = (gl.spanning_tree(X, n_jobs=n_jobs) for n_jobs in (1, 3))
     assert_array_equal(first.edges, second.edges)
     assert_allclose(np.sort(sp.triu(first.lengths).data), tree_lengths(cdist(X, X)))
@@ -116,7 +126,9 @@ def test_weights_and_lengths(scale):
     assert_allclose(np.sort(graph.lengths.data), scale * np.repeat([0, 2, 4], 2))
     assert_allclose(np.sort(graph.weights), (scale * np.array([4, 2, 2])) ** -0.5)
     assert_array_equal(graph.lengths.indices, graph.adjacency.indices)
-    assert_array_equal(gl.Graph(graph, nodes=[3, 2, 1, 0]).lengths.toarray(), graph.lengths.toarray()[::-1, ::-1])
+    assert_array_equal(
+        gl.Graph(graph, nodes=[3, 2, 1, 0]).lengths.toarray(), graph.lengths.toarray()[::-1, ::-1]
+    )
 
 
 def test_a_dataframe_names_the_nodes():
@@ -144,7 +156,9 @@ def test_approximate_neighbours():
     sample = np.arange(200, 30_000, 29)
     true = NearestNeighbors(n_neighbors=11).fit(X - 1e7).kneighbors(X[sample] - 1e7)[1][:, 1:]
     assert np.mean(graph.adjacency[sample[:, None], true].toarray() > 0) >= 0.95
-    assert_allclose(sp.triu(graph.lengths).data, np.linalg.norm(np.subtract(*X[graph.edges.T]), axis=1))
+    assert_allclose(
+        sp.triu(graph.lengths).data, np.linalg.norm(np.subtract(*X[graph.edges.T]), axis=1)
+    )
 
 
 def test_the_search_is_exact_where_an_index_would_not_help():

@@ -96,7 +96,11 @@ def test_forms_of_input_agree():
     def wide(rows):
         return sp.hstack([sp.csr_array(rows), sp.csr_array((len(rows), 2000))])
 
-    for form, metric in [(wide, "euclidean"), (pd.DataFrame, "euclidean"), (lambda rows: cdist(rows, X), "precomputed")]:
+    for form, metric in [
+        (wide, "euclidean"),
+        (pd.DataFrame, "euclidean"),
+        (lambda rows: cdist(rows, X), "precomputed"),
+    ]:
         other = gl.GraphReducer(metric=metric, random_state=0).fit(form(X))
         assert_allclose(other.graph_.lengths.sum(), model.graph_.lengths.sum(), rtol=2e-3)
         assert gl.metrics.trustworthiness(X, other.embedding_) > 0.99

@@ -5,22 +5,29 @@
 namespace graphlace::bench {
 namespace {
 
-// The neighbour lists, the spanning tree from them, and the count of the cheapest graph's edges.
+// The neighbour lists, the spanning tree from them, and the cheapest graph.
 void builders(benchmark::State& state) {
   const Index n = state.range(0), dims = state.range(1), count = 8;
   Matrix<double> rows = random_matrix<double>(n, dims, 0), distances(n, count);
   Matrix<Node> neighbors(n, count), edges(n - 1, 2);
-  std::vector<double> lengths(n - 1);
-  std::vector<Index> counts(n);
+  std::vector<double> lengths(n - 1), values;
+  std::vector<Index> offsets;
+  std::vector<Node> indices;
   const Context context;
   for (auto _ : state) {
     const auto make = dims < 8 ? points::tree_space<double> : points::blocked_space<double>;
     const auto space = make(context, rows.view(), rows.view());
     nearest(context, *space, true, neighbors.view(), distances.view());
     if (state.range(2) < 1) continue;
-    spanning_tree(context, *space, neighbors.view(), distances.view(), edges.view(), lengths.data());
+    spanning_tree(context, *space, neighbors.view(), distances.view(), edges.view(),
+                  lengths.data());
     if (state.range(2) < 2) continue;
-    count_within(context, *space, std::ranges::max(lengths), n * n, counts.data());
+    within(context, *space, std::ranges::max(lengths), n * n, [&](Index rows, Index entries) {
+      offsets.resize(rows + 1);
+      indices.resize(entries);
+      values.resize(entries);
+      return CsrOutput<double>{offsets.data(), indices.data(), values.data()};
+    });
   }
   report_rate(state, "points", n);
 }
@@ -47,7 +54,12 @@ BENCHMARK(builders)
     ->ArgsProduct({{20'000}, {64}, {0, 1, 2}})
     ->Unit(benchmark::kMillisecond)
     ->UseRealTime();
-BENCHMARK(layout_steps)->ArgName("nodes")->Arg(2'000)->Arg(100'000)->Unit(benchmark::kMillisecond)->UseRealTime();
+BENCHMARK(layout_steps)
+    ->ArgName("nodes")
+    ->Arg(2'000)
+    ->Arg(100'000)
+    ->Unit(benchmark::kMillisecond)
+    ->UseRealTime();
 
 }  // namespace
 }  // namespace graphlace::bench

@@ -1,5 +1,3 @@
-#include <numeric>
-
 #include "arrays.hpp"
 #include "graphlace/points/row_hashes.hpp"
 #include "graphlace/points/search.hpp"
@@ -23,7 +21,8 @@ void register_hashes(py::module_& module) {
 template <class T>
 void register_typed(py::module_& module) {
   module.def("dense_space", [](Input<T> points, Input<T> queries, bool tree) {
-    require_shapes(points.cols == queries.cols && points.rows > 0);
+    require_shapes(points.cols == queries.cols && points.rows > 0 &&
+                   (!tree || points.cols <= points::kMaxTreeDimensions));
     return run_native([&](const Context& context) {
       return (tree ? points::tree_space<T> : points::blocked_space<T>)(context, points, queries);
     });
@@ -38,10 +37,13 @@ void register_searches(py::class_<Space>& space_class) {
                                 MatrixView<double> distances, const py::object& progress) {
     require_shapes(neighbors.rows == space.n_queries() && distances.rows == neighbors.rows &&
                    distances.cols == neighbors.cols && neighbors.cols + others <= space.size());
-    run_native([&](const Context& context) { nearest(context, space, others, neighbors, distances); }, progress);
+    run_native(
+        [&](const Context& context) { nearest(context, space, others, neighbors, distances); },
+        progress);
   });
   space_class.def("distances", [](const Space& space, Input<Node> others, MatrixView<double> out) {
-    require_shapes(others.rows == space.n_queries() && out.rows == others.rows && out.cols == others.cols);
+    require_shapes(others.rows == space.n_queries() && out.rows == others.rows &&
+                   out.cols == others.cols);
     run_native([&](const Context& context) {
       parallel_for(context, even_ranges(out.rows, 256), [&](Index begin, Index end) {
         for (Index i = begin; i < end; ++i) {
@@ -54,13 +56,7 @@ void register_searches(py::class_<Space>& space_class) {
     require_shapes(space.size() == space.n_queries());
     py::tuple arrays;
     const bool fits = run_native([&](const Context& context) {
-      std::vector<Index> offsets(space.size() + 1);
-      if (!count_within(context, space, bound, limit, offsets.data() + 1)) return false;
-      std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
-      const CsrOutput<double> out = csr_allocator<double>(arrays)(space.size(), offsets.back());
-      std::ranges::copy(offsets, out.offsets);
-      list_within(context, space, bound, out);
-      return true;
+      return within(context, space, bound, limit, csr_allocator<double>(arrays));
     });
     return fits ? py::object(arrays) : py::none();
   });
@@ -78,7 +74,9 @@ void register_searches(py::class_<Space>& space_class) {
                    edges.rows == n - 1 && edges.cols == 2);
     py::array_t<double> lengths(n - 1);
     double* out = lengths.mutable_data();
-    run_native([&](const Context& context) { spanning_tree(context, space, neighbors, distances, edges, out); });
+    run_native([&](const Context& context) {
+      spanning_tree(context, space, neighbors, distances, edges, out);
+    });
     return lengths;
   });
 }
@@ -86,12 +84,15 @@ void register_searches(py::class_<Space>& space_class) {
 }  // namespace
 
 void register_points(py::module_& module) {
+  module.attr("max_tree_dimensions") = points::kMaxTreeDimensions;
   py::class_<Space> space_class(module, "Space", py::module_local());
   register_searches(space_class);
-  module.def("sparse_space", [](CsrView<double> points, CsrView<double> columns, CsrView<double> queries) {
-    require_shapes(points.cols == queries.cols && columns.rows == points.cols && columns.cols == points.rows);
-    return points::sparse_space(points, columns, queries);
-  });
+  module.def("sparse_space",
+             [](CsrView<double> points, CsrView<double> columns, CsrView<double> queries) {
+               require_shapes(points.cols == queries.cols && columns.rows == points.cols &&
+                              columns.cols == points.rows);
+               return points::sparse_space(points, columns, queries);
+             });
   register_typed<float>(module);
   register_typed<double>(module);
 }

@@ -12,10 +12,31 @@ if TYPE_CHECKING:
     from ._runtime import show_config
     from .hill import HILL
 
-__all__ = ["HILL", "Graph", "GraphReducer", "cheapest_graph", "datasets", "filters", "layout", "metrics", "neighbor_graph", "show_config", "spanning_tree",]
+__all__ = [
+    "HILL",
+    "Graph",
+    "GraphReducer",
+    "cheapest_graph",
+    "datasets",
+    "filters",
+    "layout",
+    "metrics",
+    "neighbor_graph",
+    "show_config",
+    "spanning_tree",
+]
 
 # Names load on first use, since importing SciPy and scikit-learn takes a second.
-_HOMES = {"Graph": "._graph", "HILL": ".hill", "GraphReducer": "._reducer", "cheapest_graph": "._points", "layout": "._layout", "neighbor_graph": "._points", "show_config": "._runtime", "spanning_tree": "._points",}
+_HOMES = {
+    "Graph": "._graph",
+    "HILL": ".hill",
+    "GraphReducer": "._reducer",
+    "cheapest_graph": "._points",
+    "layout": "._layout",
+    "neighbor_graph": "._points",
+    "show_config": "._runtime",
+    "spanning_tree": "._points",
+}
 
 
 def __getattr__(name: str) -> Any:

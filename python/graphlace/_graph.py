@@ -52,7 +52,9 @@ class Graph:
             ids = adjacency.nodes if ids is None else ids
             directed = adjacency.directed if directed is None else directed
             if adjacency._lengths is not None:
-                self._lengths = _reorder(adjacency.lengths, adjacency.nodes, adjacency.nodes, ids).tocsr().data
+                self._lengths = (
+                    _reorder(adjacency.lengths, adjacency.nodes, adjacency.nodes, ids).tocsr().data
+                )
             adjacency = _reorder(adjacency.adjacency, adjacency.nodes, adjacency.nodes, ids)
         elif is_instance(adjacency, "networkx", "Graph"):
             order_inferred = ids is None
@@ -138,7 +140,9 @@ class Graph:
         """Takes over symmetric arrays that need no checking."""
         graph = cls.__new__(cls)
         graph._csr, graph._lengths = lengths._replace(values=weights), lengths.values
-        graph._nodes = np.arange(lengths.n_cols) if nodes is None else unique_ids(nodes, "The index")
+        graph._nodes = (
+            np.arange(lengths.n_cols) if nodes is None else unique_ids(nodes, "The index")
+        )
         graph._directed = graph._order_inferred = False
         graph._freeze()
         return graph

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from ._checks import check_choice, check_integer, check_number, to_scipy
 from ._graph import Graph
@@ -31,8 +31,9 @@ class GraphReducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
     n_neighbors : int
         More keeps more of the global shape, and less of the finest detail.
     metric : {"euclidean", "cosine", "precomputed"}
-    power : float
-        Edges have the weight ``1 / distance**power``.
+    power : float, optional
+        Edges have the weight ``1 / distance**power``. By default it is 4 for the "neighbor" layout,
+        which needs the nearest neighbours to stand out, and otherwise 1.
     max_edges : int
         The most that a cheapest graph may have.
     random_state : int, RandomState or Generator, optional
@@ -62,9 +63,9 @@ class GraphReducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         *,
         graph: str = "neighbors",
         layout: str = "auto",
-        n_neighbors: int = 10,
+        n_neighbors: int = 9,
         metric: str = "euclidean",
-        power: float = 1,
+        power: float | None = None,
         max_edges: int = builders.MAX_EDGES,
         random_state: Any = None,
         n_jobs: int | None = None,
@@ -86,18 +87,21 @@ class GraphReducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         dims = check_integer(self.n_components, "n_components")
         method = choose_method(self.layout, "layout", dims)
         check_choice(self.graph, "graph", ("neighbors", "cheapest", "spanning"))
-        check_number(self.power, "power")
+        usual_power = 4 if method == "neighbor" else 1
+        power = check_number(usual_power if self.power is None else self.power, "power")
         n_neighbors = check_integer(self.n_neighbors, "n_neighbors")
         self.__dict__.pop("embedding_", None)  # so that a failed fit leaves no stale one
         with builders.searching(self.n_jobs):
-            points = Points.read(self._validate(X, reset=True), self.metric)
+            points = self._read(X, None)
             firsts, sets = points.distinct()
             points = points.take(firsts, among=firsts)  # a copy, which `transform` can rely on
             lengths = self._lengths(points, firsts)
-            graph = builders.weighted(lengths, self.power, X if len(firsts) == len(sets) else None)
-            positions = layout(graph, dims, method, random_state=self.random_state, verbose=self.verbose)
+            graph = builders.weighted(lengths, power, X if len(firsts) == len(sets) else None)
+            positions = layout(
+                graph, dims, method, random_state=self.random_state, verbose=self.verbose
+            )
             if len(firsts) < len(sets):
-                graph = builders.weighted(_with_copies(lengths, firsts, sets), self.power, X)
+                graph = builders.weighted(_with_copies(lengths, firsts, sets), power, X)
 
         if self.metric == "precomputed":
             points = replace(points, rows=np.empty((0, 0)))
@@ -121,14 +125,16 @@ class GraphReducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         check_is_fitted(self, "embedding_")
         fitted = self._points
         with builders.searching(self.n_jobs):
-            queries = Points.read(self._validate(X, reset=False), fitted.metric, like=fitted)
+            queries = self._read(X, fitted)
             if fitted.metric == "precomputed":
                 queries = queries.take(np.arange(len(queries)), among=self._firsts)
             neighbors, squares = Search(fitted, queries).nearest(self._n_placing)
             lengths = fitted.lengths(squares)
         batches = [slice(k, k + _PLACING_BATCH) for k in range(0, len(queries), _PLACING_BATCH)]
         keeps_lengths = self._method == "stress"
-        return np.vstack([_place(self._positions[neighbors[b]], lengths[b], keeps_lengths) for b in batches])
+        return np.vstack(
+            [_place(self._positions[neighbors[b]], lengths[b], keeps_lengths) for b in batches]
+        )
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "embedding_")
@@ -139,9 +145,12 @@ class GraphReducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         tags.input_tags.sparse = self.metric != "precomputed"
         return tags
 
-    def _validate(self, X: Any, reset: bool) -> Any:
-        """Our own check of the values follows, and names the row."""
-        return validate_data(self, X, reset=reset, accept_sparse=True, ensure_all_finite=False)
+    def _read(self, X: Any, fitted: Points | None) -> Points:
+        rows = check_array(X, accept_sparse=True, ensure_all_finite=False, estimator=self)
+        # Our own check names the row of a NaN, so it comes before the check of the columns.
+        points = Points.read(rows, self.metric if fitted is None else fitted.metric, like=fitted)
+        validate_data(self, X, reset=fitted is None, skip_check_array=True)
+        return points
 
     def _lengths(self, points: Points, rows: Array) -> Csr:
         if self.graph == "neighbors":

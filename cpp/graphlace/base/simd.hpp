@@ -53,11 +53,18 @@ T sum_lanes(Vector<T, Lanes> vector) {
 }
 
 // Bit k is set if lane k of a comparison's result is.
-inline unsigned lane_bits(Vector<int> mask) {
+template <class Mask>
+unsigned lane_bits(Mask mask) {
 #ifdef __AVX2__
-  return __builtin_ia32_movmskps256(reinterpret_cast<Vector<float>>(mask));
+  if constexpr (sizeof mask[0] == 4) {
+    return __builtin_ia32_movmskps256(reinterpret_cast<Vector<float>>(mask));
+  } else {
+    return __builtin_ia32_movmskpd256(reinterpret_cast<Vector<double>>(mask));
+  }
 #else
-  return sum_lanes<int, kLanes<int>>(mask & Vector<int>{1, 2, 4, 8});
+  unsigned bits = 0;
+  for (unsigned k = 0; k < sizeof mask / sizeof mask[0]; ++k) bits |= (mask[k] & 1) << k;
+  return bits;
 #endif
 }
 

@@ -45,7 +45,8 @@ void path_lengths(const Context& context, CsrView<float> graph, std::span<const 
   parallel_for(context, ranges, [&](Index begin, Index end) {
     for (Index k = begin; k < end; ++k) {
       std::fill_n(out.row(k), out.cols, kUnreached);
-      explore(graph, sources[k], graph.rows, out.row(k), [](Node, float) { return true; }, [](Node) {});
+      explore(
+          graph, sources[k], graph.rows, out.row(k), [](Node, float) { return true; }, [](Node) {});
     }
   });
 }

@@ -11,7 +11,8 @@ constexpr Index kStepsPerSplit = 8;  // stale splits are slower, but no less exa
 
 // Writes node i's pull, and returns its stiffness, by which a stable step is divided.
 template <Law law, class Dims>
-float pull(CsrView<float> edges, const float* positions, Index i, Dims dims, float* __restrict out) {
+float pull(CsrView<float> edges, const float* positions, Index i, Dims dims,
+           float* __restrict out) {
   constexpr int kWidth = 4;
   const float* at = positions + i * dims;
   Vector<float, kWidth> stiffness{};
@@ -35,7 +36,8 @@ float pull(CsrView<float> edges, const float* positions, Index i, Dims dims, flo
       }
       for (Index k = 0; k < 3 && first + k < dims; ++k) sums[k] += strength * gap(first + k);
     }
-    for (Index k = 0; k < 3 && first + k < dims; ++k) out[first + k] = sum_lanes<float, kWidth>(sums[k]);
+    for (Index k = 0; k < 3 && first + k < dims; ++k)
+      out[first + k] = sum_lanes<float, kWidth>(sums[k]);
   }
   return sum_lanes<float, kWidth>(stiffness);
 }
@@ -68,7 +70,9 @@ void run(const Context& context, CsrView<float> edges, MatrixView<const double> 
   const Index n = positions.rows;
   std::vector<float> current(n * dims), next(n * dims), pushes(n * dims), moves(n * dims);
   std::vector<float> gains(n * dims, 1);
-  const auto view = [&](std::vector<float>& v) { return MatrixView<float>{v.data(), n, dims, dims}; };
+  const auto view = [&](std::vector<float>& v) {
+    return MatrixView<float>{v.data(), n, dims, dims};
+  };
   copy_rows<float>(context, positions, view(current));
   Repulsion<law, Dims> repulsion(n, dims);
   const Ranges ranges = balanced_ranges(edges, 16 * dims, 128 * dims);
@@ -76,7 +80,8 @@ void run(const Context& context, CsrView<float> edges, MatrixView<const double> 
   for (Index step = 0; step < schedule.rows; ++step, current.swap(next)) {
     const float factor = schedule.row(step)[0], momentum = schedule.row(step)[1];
     const float longest = schedule.row(step)[2];
-    const double sum = repulsion.compute(context, view(current), step % kStepsPerSplit == 0, view(pushes));
+    const double sum =
+        repulsion.compute(context, view(current), step % kStepsPerSplit == 0, view(pushes));
     const float push_factor = (law == Law::kSpring ? 1 : n / std::max(sum, 1e-6)) / factor;
     parallel_for(context, ranges, [&](Index begin, Index end) {
       for (Index i = begin; i < end; ++i) {
@@ -92,7 +97,8 @@ void run(const Context& context, CsrView<float> edges, MatrixView<const double> 
           squares += moves[e] * moves[e];
         }
         const float shrink = squares > longest * longest ? longest / std::sqrt(squares) : 1;
-        for (Index e = i * dims; e < (i + 1) * dims; ++e) next[e] = current[e] + (moves[e] *= shrink);
+        for (Index e = i * dims; e < (i + 1) * dims; ++e)
+          next[e] = current[e] + (moves[e] *= shrink);
       }
     });
     context.report(step + 1, schedule.rows);
@@ -106,7 +112,8 @@ void run_forces(const Context& context, Law law, CsrView<float> edges,
                 MatrixView<const double> schedule, MatrixView<float> positions) {
   const PaddedEdges padded(edges);
   with_dimension(positions.cols, [&](auto dims) {
-    if (law == Law::kSpring) return run<Law::kSpring>(context, padded.view, schedule, positions, dims);
+    if (law == Law::kSpring)
+      return run<Law::kSpring>(context, padded.view, schedule, positions, dims);
     run<Law::kNeighbor>(context, padded.view, schedule, positions, dims);
   });
 }

@@ -58,7 +58,8 @@ class Repulsion {
         const float side = std::max(centre[k] - box[k], box[dims_ + k] - centre[k]);
         radius += side * side;
       }
-      cell(c)[dims_ + 1] = radius / (kOpening * kOpening) - kSoftening / 4;
+      // On a line, opposite pushes nearly cancel, so each must be more exact.
+      cell(c)[dims_ + 1] = radius / (kOpening * kOpening) * (dims_ == 1 ? 4 : 1) - kSoftening / 4;
     };
     parallel_for(context, even_ranges(tree_.leaves(), 512), [&](Index begin, Index end) {
       for (Index c = tree_.leaves() + begin; c < tree_.leaves() + end; ++c) {
@@ -132,7 +133,8 @@ class Repulsion {
         }
         for (Index k = 0; k < 3 && first + k < dims_; ++k) sums[k] += strength * gap(first + k);
       }
-      for (Index k = 0; k < 3 && first + k < dims_; ++k) out[first + k] = sum_lanes<float, kWidth>(sums[k]);
+      for (Index k = 0; k < 3 && first + k < dims_; ++k)
+        out[first + k] = sum_lanes<float, kWidth>(sums[k]);
     }
     return sum_lanes<float, kWidth>(total);
   }

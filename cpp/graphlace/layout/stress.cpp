@@ -38,7 +38,8 @@ class Descent {
         gather(other_, g, terms_.partners.row(first + g)[partner]);
         targets[g] = terms_.partner_distances.row(first + g)[partner];
       }
-      correct(targets, rate, 1, [at = other_.data()](Index k, Index g) { return at[k * kGroup + g]; });
+      correct(targets, rate, 1,
+              [at = other_.data()](Index k, Index g) { return at[k * kGroup + g]; });
     }
     for (Index g = 0; g < count; ++g) {
       for (Index k = 0; k < dims_; ++k) out.row(first + g)[k] = group_[k * kGroup + g];

@@ -17,6 +17,7 @@ class SplitTree {
     std::iota(order_.begin(), order_.end(), 0);
     points_.resize(size * dims);
     boxes_.resize(2 * leaves_ * 2 * dims);
+    axes_.resize(leaves_);
     starts_.resize(leaves_ + 1);
     for (Index k = 0; k <= leaves_; ++k) starts_[k] = k * size / leaves_;
   }
@@ -24,6 +25,7 @@ class SplitTree {
   Index leaves() const { return leaves_; }  // also the number of the first leaf
   Index begin(Index leaf) const { return starts_[leaf - leaves_]; }
   Index end(Index leaf) const { return starts_[leaf - leaves_ + 1]; }
+  Index axis(Index cell) const { return axes_[cell]; }
   const std::vector<Node>& order() const { return order_; }
   const T* point(Index position) const { return points_.data() + position * dims_; }
   // The lowest coordinates in the cell, and then the highest.
@@ -39,9 +41,10 @@ class SplitTree {
         std::vector<std::pair<Source, Node>> keys;
         for (Index k = first; k < last; ++k) {
           const Index from = starts_[k * span], to = starts_[(k + 1) * span];
-          const Index axis = widest_axis(source, from, to);
+          const Index axis = axes_[cells + k] = widest_axis(source, from, to);
           keys.resize(to - from);
-          for (Index p = from; p < to; ++p) keys[p - from] = {source.row(order_[p])[axis], order_[p]};
+          for (Index p = from; p < to; ++p)
+            keys[p - from] = {source.row(order_[p])[axis], order_[p]};
           std::ranges::nth_element(keys, keys.begin() + (starts_[k * span + span / 2] - from), {},
                                    &std::pair<Source, Node>::first);
           for (Index p = from; p < to; ++p) order_[p] = keys[p - from].second;
@@ -95,7 +98,7 @@ class SplitTree {
 
   Index size_, dims_, leaves_ = 1;
   std::vector<Node> order_;
-  std::vector<Index> starts_;
+  std::vector<Index> starts_, axes_;
   std::vector<T> points_, boxes_;
 };
 

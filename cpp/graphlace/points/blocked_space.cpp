@@ -26,13 +26,15 @@ class BlockedSpace final : public Space {
         keep_(1 - 2.0 * (dims_ + 8) * std::numeric_limits<float>::epsilon()),
         panels_(n_panels_ * (dims_ + 1) * kPanel) {
     choose_frame();
-    parallel_for(context, even_ranges(n_panels_, items_per_task(8 * dims_ * kPanel)), [&](Index b, Index e) {
-      for (Index i = b * kPanel; i < e * kPanel; ++i) {
-        float* slot = panel(i / kPanel) + i % kPanel;
-        // The last point fills the last panel; search() drops the copies.
-        slot[dims_ * kPanel] = keep_ * convert(points_.row(std::min(i, size() - 1)), 1, slot, kPanel);
-      }
-    });
+    parallel_for(context, even_ranges(n_panels_, items_per_task(8 * dims_ * kPanel)),
+                 [&](Index b, Index e) {
+                   for (Index i = b * kPanel; i < e * kPanel; ++i) {
+                     float* slot = panel(i / kPanel) + i % kPanel;
+                     // The last point fills the last panel; search() drops the copies.
+                     slot[dims_ * kPanel] =
+                         keep_ * convert(points_.row(std::min(i, size() - 1)), 1, slot, kPanel);
+                   }
+                 });
   }
 
   double distance(Node query, Node point) const override {
@@ -44,7 +46,8 @@ class BlockedSpace final : public Space {
       for (int j = 0; j < kSums; ++j) sums[j] += square(double{a[k + j]} - b[k + j]);
     }
     for (; k < dims_; ++k) sums[0] += square(double{a[k]} - b[k]);
-    return ((sums[0] + sums[4]) + (sums[1] + sums[5])) + ((sums[2] + sums[6]) + (sums[3] + sums[7]));
+    return ((sums[0] + sums[4]) + (sums[1] + sums[5])) +
+           ((sums[2] + sums[6]) + (sums[3] + sums[7]));
   }
 
   bool is_sequential() const override { return false; }
@@ -55,7 +58,8 @@ class BlockedSpace final : public Space {
     std::vector<double> lengths(count);
     const auto set_limit = [&](Index q) {
       const double bound = batch[q]->bound;
-      limits[q] = bound > 0 ? bound * scale_ * scale_ * (1 + 1e-6) - keep_ * lengths[q] + 1e-30 : -kFar;
+      limits[q] =
+          bound > 0 ? bound * scale_ * scale_ * (1 + 1e-6) - keep_ * lengths[q] + 1e-30 : -kFar;
     };
     for (Index q = 0; q < count; ++q) {
       float* slot = &doubled[q / kQueries * kQueries * dims_ + q % kQueries];
@@ -70,7 +74,8 @@ class BlockedSpace final : public Space {
         float partial[kQueries][kPanel];
         if (!may_reach(panel(p), &doubled[first * dims_], &limits[first], partial)) continue;
         for (Index q = first; q < std::min(count, first + kQueries); ++q) {
-          for (unsigned open = candidates(partial[q - first], limits[q], p, *batch[q]); open; open &= open - 1) {
+          for (unsigned open = candidates(partial[q - first], limits[q], p, *batch[q]); open;
+               open &= open - 1) {
             confirm(*batch[q], static_cast<Node>(p * kPanel + std::countr_zero(open)));
           }
           set_limit(q);
@@ -97,7 +102,8 @@ class BlockedSpace final : public Space {
     }
     double reach = 0;
     for (Index i = 0; i < size(); i += step) {
-      for (Index k = 0; k < dims_; ++k) reach = std::max(reach, std::abs(points_.row(i)[k] - centre_[k]));
+      for (Index k = 0; k < dims_; ++k)
+        reach = std::max(reach, std::abs(points_.row(i)[k] - centre_[k]));
     }
     scale_ = reach > 1e-150 ? 1 / reach : 1;
   }
@@ -119,11 +125,13 @@ class BlockedSpace final : public Space {
                  float (&partial)[kQueries][kPanel]) const {
     Vector<float> sums[kQueries][kVectors];
     for (int q = 0; q < kQueries; ++q) {
-      for (int v = 0; v < kVectors; ++v) sums[q][v] = load<kLanesF>(points + dims_ * kPanel + v * kLanesF);
+      for (int v = 0; v < kVectors; ++v)
+        sums[q][v] = load<kLanesF>(points + dims_ * kPanel + v * kLanesF);
     }
     for (Index k = 0; k < dims_; ++k, points += kPanel, queries += kQueries) {
       for (int q = 0; q < kQueries; ++q) {
-        for (int v = 0; v < kVectors; ++v) sums[q][v] += queries[q] * load<kLanesF>(points + v * kLanesF);
+        for (int v = 0; v < kVectors; ++v)
+          sums[q][v] += queries[q] * load<kLanesF>(points + v * kLanesF);
       }
     }
     Vector<int, kLanesF> beyond = Vector<int, kLanesF>{} - 1;
@@ -138,7 +146,8 @@ class BlockedSpace final : public Space {
   }
 
   // A bit for each point of the panel that is neither ruled out nor ignored.
-  unsigned candidates(const float* partial, float limit, Index p, const Collector& collector) const {
+  unsigned candidates(const float* partial, float limit, Index p,
+                      const Collector& collector) const {
     const Index count = std::min(kPanel, size() - p * kPanel);
     unsigned open = 0;
     for (int v = 0; v < kVectors; ++v) {
@@ -167,7 +176,9 @@ std::unique_ptr<Space> blocked_space(const Context& context, MatrixView<const T>
   return std::make_unique<BlockedSpace<T>>(context, points, queries);
 }
 
-template std::unique_ptr<Space> blocked_space(const Context&, MatrixView<const float>, Input<float>);
-template std::unique_ptr<Space> blocked_space(const Context&, MatrixView<const double>, Input<double>);
+template std::unique_ptr<Space> blocked_space(const Context&, MatrixView<const float>,
+                                              Input<float>);
+template std::unique_ptr<Space> blocked_space(const Context&, MatrixView<const double>,
+                                              Input<double>);
 
 }  // namespace graphlace::points

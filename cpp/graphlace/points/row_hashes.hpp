@@ -16,13 +16,14 @@ inline std::uint64_t hash_entry(Index column, double value) {
 
 template <class T>
 void row_hashes(const Context& context, MatrixView<const T> rows, std::uint64_t* out) {
-  parallel_for(context, even_ranges(rows.rows, items_per_task(16 * rows.cols)), [&](Index b, Index e) {
-    for (Index i = b; i < e; ++i) {
-      std::uint64_t sum = 0;
-      for (Index k = 0; k < rows.cols; ++k) sum += hash_entry(k, rows.row(i)[k]);
-      out[i] = sum;
-    }
-  });
+  parallel_for(context, even_ranges(rows.rows, items_per_task(16 * rows.cols)),
+               [&](Index b, Index e) {
+                 for (Index i = b; i < e; ++i) {
+                   std::uint64_t sum = 0;
+                   for (Index k = 0; k < rows.cols; ++k) sum += hash_entry(k, rows.row(i)[k]);
+                   out[i] = sum;
+                 }
+               });
 }
 
 template <class T>

@@ -28,15 +28,33 @@ struct Nearest final : Collector {
   }
 };
 
-struct Counter final : Collector {
+// Counts the points, and lists up to `capacity` of them.
+struct Lister final : Collector {
+  using List = std::vector<std::pair<Node, double>>;
+  List found;
   Index count = 0;
-  void offer(Node, double) override { ++count; }
+  Index capacity = 0;
+
+  void offer(Node point, double distance) override {
+    if (++count <= capacity) found.emplace_back(point, distance);
+  }
 };
 
-struct Lister final : Collector {
-  std::vector<std::pair<Node, double>> found;
-  void offer(Node point, double distance) override { found.emplace_back(point, distance); }
-};
+void sort_by_point(Lister::List& list, Node* points, double* distances) {
+  constexpr Index kShort = 64;
+  const Index count = std::ssize(list);
+  if (count > kShort) std::ranges::stable_sort(list, {}, &std::pair<Node, double>::first);
+  // A short list is placed by counting, which is vectorised and has no branch to mispredict.
+  Node ids[kShort];
+  const Index padded = count > kShort ? 0 : ceil_div(count, 8) * 8;
+  for (Index k = 0; k < padded; ++k) ids[k] = k < count ? list[k].first : INT32_MAX;
+  for (Index k = 0; k < count; ++k) {
+    Node place = count > kShort ? k : 0;
+    for (Index j = 0; j < padded; ++j) place += ids[j] < list[k].first;
+    points[place] = list[k].first;
+    distances[place] = list[k].second;
+  }
+}
 
 struct Ranker final : Collector {
   using Key = std::pair<double, Node>;
@@ -68,47 +86,61 @@ void nearest(const Context& context, const Space& space, bool others, MatrixView
   });
 }
 
-bool count_within(const Context& context, const Space& space, double bound, Index limit,
-                  Index* counts) {
-  const std::vector<Node> order = space.query_order();
+bool within(const Context& context, const Space& space, double bound, Index limit,
+            const std::function<CsrOutput<double>(Index, Index)>& allocate) {
+  // While counting, this many entries are kept, which spares small graphs the second search.
+  constexpr Index kKeptEntries = 1 << 24, kKeptPerRow = 1 << 14;
   struct Exceeded {};
-  std::atomic<Index> total = 0;
-  const auto make = [&](Index k) {
-    Counter counter;
-    counter.ignored = order[k];
-    counter.bound = bound;
-    return counter;
+  const std::vector<Node> order = space.query_order();
+  std::vector<Lister::List> lists(space.size());
+  std::vector<Index> offsets(space.size() + 1);
+  const auto lister_for = [&](Node point, Index capacity) {
+    Lister lister;
+    lister.ignored = point;
+    lister.bound = bound;
+    lister.capacity = capacity;
+    lister.found.reserve(std::min<Index>(capacity, 32));
+    return lister;
   };
+
+  std::atomic<Index> total = 0;
   try {
-    search_all(context, space, order, make, [&](Index k, const Counter& counter) {
-      counts[order[k]] = counter.count;
-      // Short rows only add up at the end, so that threads do not fight over the total.
-      if (counter.count > 256 && (total += counter.count) > limit) throw Exceeded{};
-    });
+    search_all(
+        context, space, order,
+        [&](Index k) { return lister_for(order[k], total < kKeptEntries ? kKeptPerRow : 0); },
+        [&](Index k, Lister& lister) {
+          offsets[order[k] + 1] = lister.count;
+          // Short rows are sampled, so that threads do not fight over the total.
+          if (lister.count > 64 || k % 64 == 0) total += lister.count;
+          if (total > limit) throw Exceeded{};
+          if (lister.count <= lister.capacity) lists[k] = std::move(lister.found);
+        });
   } catch (Exceeded) {
     return false;
   }
-  return std::accumulate(counts, counts + space.size(), Index{0}) <= limit;
-}
+  std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
+  if (offsets.back() > limit) return false;
 
-void list_within(const Context& context, const Space& space, double bound, CsrOutput<double> out) {
-  const std::vector<Node> order = space.query_order();
-  const auto length = [&](Index k) { return out.offsets[order[k] + 1] - out.offsets[order[k]]; };
-  const auto make = [&](Index k) {
-    Lister lister;
-    lister.ignored = order[k];
-    lister.bound = bound;
-    lister.found.reserve(length(k));
-    return lister;
+  const CsrOutput<double> out = allocate(space.size(), offsets.back());
+  std::ranges::copy(offsets, out.offsets);
+  const auto length = [&](Node point) { return offsets[point + 1] - offsets[point]; };
+  const auto write = [&](Node point, Lister::List list) {
+    if (std::ssize(list) != length(point)) throw std::runtime_error("the points changed");
+    sort_by_point(list, out.indices + offsets[point], out.values + offsets[point]);
   };
-  search_all(context, space, order, make, [&](Index k, Lister& lister) {
-    if (std::ssize(lister.found) != length(k)) throw std::runtime_error("the points changed");
-    std::ranges::sort(lister.found, {}, &std::pair<Node, double>::first);
-    for (Index at = out.offsets[order[k]]; const auto& [point, distance] : lister.found) {
-      out.indices[at] = point;
-      out.values[at++] = distance;
+  std::vector<Node> again;
+  for (Index k = 0; k < space.size(); ++k) {
+    if (lists[k].empty() && length(order[k]) > 0) again.push_back(order[k]);
+  }
+  parallel_for(context, even_ranges(space.size(), 256), [&](Index begin, Index end) {
+    for (Index k = begin; k < end; ++k) {
+      if (!lists[k].empty()) write(order[k], std::move(lists[k]));
     }
   });
+  search_all(
+      context, space, again, [&](Index k) { return lister_for(again[k], length(again[k])); },
+      [&](Index k, Lister& lister) { write(again[k], std::move(lister.found)); });
+  return true;
 }
 
 void ranks(const Context& context, const Space& space, std::span<const Node> queries,

@@ -10,13 +10,10 @@ namespace graphlace::points {
 void nearest(const Context& context, const Space& space, bool others, MatrixView<Node> neighbors,
              MatrixView<double> distances);
 
-// The number of other points nearer than `bound` to each point. Returns false, and stops early,
-// once the total passes `limit`.
-bool count_within(const Context& context, const Space& space, double bound, Index limit,
-                  Index* counts);
-
-// Those points, in rows whose offsets are already set from the counts.
-void list_within(const Context& context, const Space& space, double bound, CsrOutput<double> out);
+// Each point's others that are nearer than `bound`, as sparse rows in allocate(rows, entries).
+// Returns false, having allocated nothing, as soon as there prove to be more than `limit`.
+bool within(const Context& context, const Space& space, double bound, Index limit,
+            const std::function<CsrOutput<double>(Index, Index)>& allocate);
 
 // The rank, from 1, that each of row k's points has among all others by distance from point
 // queries[k]. Of equally distant points the first ranks first.

@@ -62,6 +62,9 @@ class Space {
   Index size_, n_queries_;
 };
 
+// Above this, a tree prunes too little to beat the blocked search.
+inline constexpr Index kMaxTreeDimensions = 8;
+
 // The spaces only view their arrays.
 template <class T>
 std::unique_ptr<Space> tree_space(const Context&, MatrixView<const T> points, Input<T> queries);

@@ -25,8 +25,13 @@ struct NearestOutside final : Collector {
 class Forest {
  public:
   Forest(const Context& context, Space& space)
-      : context_(context), space_(space), order_(space.query_order()), parents_(space.size()),
-        sizes_(space.size(), 1), exits_(space.size()), best_(space.size()) {
+      : context_(context),
+        space_(space),
+        order_(space.query_order()),
+        parents_(space.size()),
+        sizes_(space.size(), 1),
+        exits_(space.size()),
+        best_(space.size()) {
     std::iota(parents_.begin(), parents_.end(), 0);
     groups_ = roots_ = parents_;
   }
@@ -38,7 +43,8 @@ class Forest {
         Exit& exit = exits_[i];
         if (exit.point < 0 ? has_looked_ : groups_[exit.point] != groups_[i]) continue;
         const Node *first = neighbors.row(i), *last = first + neighbors.cols;
-        const Node* found = std::find_if(first, last, [&](Node j) { return groups_[j] != groups_[i]; });
+        const Node* found =
+            std::find_if(first, last, [&](Node j) { return groups_[j] != groups_[i]; });
         const double distance = distances.row(i)[std::min(found, last - 1) - first];
         exit = {found < last ? *found : -1, std::max(exit.distance, distance)};
       }
@@ -58,9 +64,8 @@ class Forest {
     }
     if (open.empty()) return;
     space_.set_groups(groups_.data());
-    parallel_for(context_, even_ranges(std::ssize(open), Space::kBatch), [&](Index b, Index e) {
-      search(std::span(open).subspan(b, e - b));
-    });
+    parallel_for(context_, even_ranges(std::ssize(open), Space::kBatch),
+                 [&](Index b, Index e) { search(std::span(open).subspan(b, e - b)); });
     for (const Node i : open) consider(i);
   }
 

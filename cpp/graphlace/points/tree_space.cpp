@@ -1,12 +1,29 @@
-// Search in few dimensions, by a k-d tree.
+// Search in few dimensions, by a k-d tree. Queries from one leaf go down it together, a vector
+// lane each, since they visit nearly the same cells.
+#include <bit>
+
+#include "graphlace/base/simd.hpp"
 #include "graphlace/linalg/split_tree.hpp"
 #include "graphlace/points/space.hpp"
 
 namespace graphlace::points {
 namespace {
 
-constexpr Index kLeafSize = 24;
+constexpr Index kLeafSize = 32;  // the bits of a mask
+constexpr int kWidth = kLanes<double>;
 constexpr Node kMixed = -2;
+using Doubles = Vector<double>;
+
+// Every distance is summed by this, so that rounding never puts a cell farther than its points.
+// Left to itself, the compiler could fuse the operations in one place and not in another.
+Doubles add_square(Doubles sum, Doubles gap) {
+#ifdef __FP_FAST_FMA
+  for (int k = 0; k < kWidth; ++k) sum[k] = __builtin_fma(gap[k], gap[k], sum[k]);
+  return sum;
+#else
+  return sum + gap * gap;
+#endif
+}
 
 template <class T, class Dims>
 class TreeSpace final : public Space {
@@ -16,22 +33,43 @@ class TreeSpace final : public Space {
         points_(points),
         queries_(queries),
         dims_(dims),
-        tree_(points.rows, dims, kLeafSize) {
+        tree_(points.rows, dims, kLeafSize),
+        columns_(tree_.leaves() * dims * kLeafSize, kFar),
+        leaf_of_(points.data == queries.data && points.rows == queries.rows ? points.rows : 0) {
     tree_.split(context, points);
     tree_.fit(context, points);
+    parallel_for(context, even_ranges(tree_.leaves(), 512), [&](Index begin, Index end) {
+      for (Index leaf = tree_.leaves() + begin; leaf < tree_.leaves() + end; ++leaf) {
+        for (Index p = tree_.begin(leaf), slot = column(leaf); p < tree_.end(leaf); ++p, ++slot) {
+          for (Index k = 0; k < dims_; ++k) columns_[slot + k * kLeafSize] = tree_.point(p)[k];
+          if (!leaf_of_.empty()) leaf_of_[tree_.order()[p]] = static_cast<Node>(leaf);
+        }
+      }
+    });
   }
 
   double distance(Node query, Node point) const override {
-    return between(queries_.row(query), points_.row(point));
+    Doubles sum{};
+    for (Index k = 0; k < dims_; ++k) {
+      sum = add_square(sum, Doubles{} + (double{queries_.row(query)[k]} - points_.row(point)[k]));
+    }
+    return sum[0];
   }
 
   void search(std::span<Collector* const> batch) const override {
-    for (Collector* collector : batch) search(*collector);
+    const auto leaf = [&](std::size_t k) { return leaf_of_[batch[k]->query]; };
+    for (std::size_t begin = 0, end; begin < batch.size(); begin = end) {
+      // Other queries go alone, so that how one's ties are broken does not depend on the rest.
+      end = begin + 1;
+      while (!leaf_of_.empty() && end < batch.size() && end - begin < kLeafSize &&
+             leaf(end) == leaf(begin))
+        ++end;
+      search_together(batch.subspan(begin, end - begin));
+    }
   }
 
   std::vector<Node> query_order() const override {
-    const bool same = points_.data == queries_.data && size() == n_queries();
-    return same ? tree_.order() : Space::query_order();
+    return leaf_of_.empty() ? Space::query_order() : tree_.order();
   }
 
   void set_groups(const Node* groups) override {
@@ -43,7 +81,8 @@ class TreeSpace final : public Space {
         cell_groups_[cell] = left == cell_groups_[2 * cell + 1] ? left : kMixed;
         continue;
       }
-      const Node *first = &tree_.order()[tree_.begin(cell)], *last = first + (tree_.end(cell) - tree_.begin(cell));
+      const Node *first = &tree_.order()[tree_.begin(cell)],
+                 *last = first + (tree_.end(cell) - tree_.begin(cell));
       if (std::all_of(first, last, [&](Node p) { return groups[p] == groups[*first]; })) {
         cell_groups_[cell] = groups[*first];
       }
@@ -51,73 +90,96 @@ class TreeSpace final : public Space {
   }
 
  private:
-  template <class U>
-  double between(const T* a, const U* b) const {
-    double sum = 0;
-    for (Index k = 0; k < dims_; ++k) sum = add_square(sum, double{a[k]} - b[k]);
-    return sum;
-  }
+  struct Packet {
+    Index count;
+    double coordinates[kMaxTreeDimensions][kLeafSize];
+    double bounds[kLeafSize];
+  };
 
-  // Summed in the same way as between(), so that rounding never takes it above a point's distance.
-  double to_cell(const T* query, Index cell) const {
+  // Where a leaf's points start in columns_, which has each coordinate side by side.
+  Index column(Index leaf) const { return (leaf - tree_.leaves()) * dims_ * kLeafSize; }
+
+  // A bit for each query that the cell is within the bound of.
+  unsigned reaching(const Packet& packet, Index cell) const {
     const T* box = tree_.box(cell);
-    double sum = 0;
-    for (Index k = 0; k < dims_; ++k) {
-      const double value = query[k];
-      sum = add_square(sum, value - std::min<double>(std::max<double>(value, box[k]), box[dims_ + k]));
+    unsigned bits = 0;
+    for (Index q = 0; q < packet.count; q += kWidth) {
+      Doubles sum{};
+      for (Index k = 0; k < dims_; ++k) {
+        const Doubles at = load<kWidth>(packet.coordinates[k] + q);
+        const Doubles below = double{box[k]} - at, above = at - double{box[dims_ + k]};
+        const Doubles gap = below > above ? below : above;
+        sum = add_square(sum, gap > 0 ? gap : Doubles{});
+      }
+      bits |= lane_bits(sum < load<kWidth>(packet.bounds + q)) << q;
     }
-    return sum;
+    return bits;
   }
 
-  // Spelt out, or the compiler could fuse it in one place and not in another.
-  static double add_square(double sum, double gap) {
-#ifdef __FP_FAST_FMA
-    return __builtin_fma(gap, gap, sum);
-#else
-    return sum + gap * gap;
-#endif
+  // Whether the second child is the nearer to a point, going by the axis that parts the two.
+  bool prefers_second(const T* point, Index cell) const {
+    const Index k = tree_.axis(cell);
+    return point[k] - tree_.box(2 * cell)[dims_ + k] > tree_.box(2 * cell + 1)[k] - point[k];
   }
 
-  void search(Collector& collector) const {
-    const T* query = queries_.row(collector.query);
-    std::pair<Index, double> pending[32];
-    pending[0] = {1, 0};
+  void search_together(std::span<Collector* const> queries) const {
+    Packet packet;
+    packet.count = std::ssize(queries);
+    Node shared_group = groups_ ? queries[0]->ignored : -1;
+    for (Index q = 0; q < ceil_div(packet.count, kWidth) * kWidth; ++q) {
+      const Collector& query = *queries[std::min(q, packet.count - 1)];
+      for (Index k = 0; k < dims_; ++k) packet.coordinates[k][q] = queries_.row(query.query)[k];
+      packet.bounds[q] = q < packet.count ? query.bound : 0;
+      if (query.ignored != shared_group) shared_group = -1;
+    }
+    const T* leader = queries_.row(queries[0]->query);
+    Index pending[33] = {1};
     for (int count = 1; count > 0;) {
-      auto [cell, gap] = pending[--count];
-      while (gap < collector.bound && !(groups_ && cell_groups_[cell] == collector.ignored)) {
-        if (cell >= tree_.leaves()) {
-          scan(cell, query, collector);
-          break;
-        }
-        const double gaps[] = {to_cell(query, 2 * cell), to_cell(query, 2 * cell + 1)};
-        const bool near = gaps[1] < gaps[0];
-        pending[count++] = {2 * cell + !near, gaps[!near]};
-        cell = 2 * cell + near;
-        gap = gaps[near];
+      const Index cell = pending[--count];
+      if (groups_ && cell_groups_[cell] == shared_group) continue;
+      unsigned bits = reaching(packet, cell);
+      if (bits && cell < tree_.leaves()) {
+        const bool second = prefers_second(leader, cell);
+        pending[count++] = 2 * cell + !second;
+        pending[count++] = 2 * cell + second;
+        continue;
+      }
+      for (; bits; bits &= bits - 1) {
+        const int q = std::countr_zero(bits);
+        if (groups_ && cell_groups_[cell] == queries[q]->ignored) continue;
+        scan(cell, packet, q, *queries[q]);
+        packet.bounds[q] = queries[q]->bound;
       }
     }
   }
 
-  void scan(Index leaf, const T* query, Collector& collector) const {
+  void scan(Index leaf, const Packet& packet, int q, Collector& collector) const {
     const Index first = tree_.begin(leaf), count = tree_.end(leaf) - first;
-    const T* point = tree_.point(first);
-    // Gathered without a branch, which would be taken at random.
-    std::pair<double, Index> near[kLeafSize];
-    Index n_near = 0;
-    for (Index p = 0; p < count; ++p, point += dims_) {
-      const double found = between(query, point);
-      near[n_near] = {found, p};
-      n_near += found < collector.bound;
+    const double* points = columns_.data() + column(leaf);
+    double found[kLeafSize];
+    unsigned bits = 0;
+    for (Index p = 0; p < count; p += kWidth) {
+      Doubles sum{};
+      for (Index k = 0; k < dims_; ++k) {
+        sum = add_square(sum, packet.coordinates[k][q] - load<kWidth>(points + k * kLeafSize + p));
+      }
+      store(found + p, sum);
+      bits |= lane_bits(sum < collector.bound) << p;
     }
-    for (const auto& [found, p] : std::span(near, n_near)) {
+    while (bits) {
+      const int p = std::countr_zero(bits);
+      bits &= bits - 1;
       const Node id = tree_.order()[first + p];
-      if (found < collector.bound && group_of(id) != collector.ignored) collector.offer(id, found);
+      if (found[p] < collector.bound && group_of(id) != collector.ignored)
+        collector.offer(id, found[p]);
     }
   }
 
   MatrixView<const T> points_, queries_;
   Dims dims_;
   SplitTree<T> tree_;
+  std::vector<double> columns_;
+  std::vector<Node> leaf_of_;      // empty unless the queries are the points
   std::vector<Node> cell_groups_;  // the group of all of a cell's points, if they share one
 };
 

@@ -85,9 +85,16 @@ def layout(
         for start, size in zip(starts[sizes > 1], sizes[sizes > 1], strict=True):
             offsets = weights.offsets[start : start + size + 1]
             span = slice(offsets[0], offsets[-1])
-            part = Csr(offsets - offsets[0], weights.indices[span] - np.int32(start), weights.values[span], size)
+            part = Csr(
+                offsets - offsets[0],
+                weights.indices[span] - np.int32(start),
+                weights.values[span],
+                size,
+            )
             report = progress if size == sizes.max() else None
-            positions[start : start + size] = METHODS[method](Component(part, lengths[span]), dims, seed, report)
+            positions[start : start + size] = METHODS[method](
+                Component(part, lengths[span]), dims, seed, report
+            )
         gap = np.median(lengths) if method == "stress" and len(lengths) else 1.0
         return _packed(positions, starts, sizes, gap)[np.argsort(order)[merged]]
 

@@ -11,11 +11,12 @@ from .._types import Array, Csr
 
 _SINGLE = np.dtype(np.float32)
 _START_PIVOTS = 32
-EXACT_STRESS_NODES = 3000
+_EXACT_STRESS_NODES = 3000
 _STRESS_PIVOTS, _STRESS_PARTNERS = 256, 48
-_EPOCHS = 100
-_STEPS = 750
-P = dict(early=12, n_early=0.15, n_ramp=0.15, late=1.5, pw=1, hi=1, lo=0.05, mom=0.8, sw=1)
+_EPOCHS = 60
+_NEIGHBOR_STEPS, _SPRING_STEPS = 600, 250
+_EARLY_PULL, _LATE_PULL = 12, 1.7
+_HEAVIEST = 8  # a weight's limit, over the geometric mean of its node's
 
 
 class Component(NamedTuple):
@@ -32,17 +33,31 @@ class Component(NamedTuple):
 
 def neighbor(graph: Component, dims: int, seed: int, progress: Progress) -> Array:
     """t-SNE's forces, with each node's weights as its distribution over its neighbours."""
-    edges = graph.weights
-    values = np.maximum(edges.values / edges.values.max(), 1e-100) ** P["pw"]
-    shares = 0.5 / _core.row_sums(edges._replace(values=values))
-    values *= np.repeat(shares, edges.row_lengths) + shares[edges.indices]
+    edges, counts = graph.weights, graph.weights.row_lengths
+    logs = np.log(edges.values)
+    typical = _core.row_sums(edges._replace(values=logs)) / counts
+
+    def shares(nodes: Array) -> Array:
+        # Without a limit, two nearly equal points would hold on to each other and nothing else.
+        return np.exp((logs - typical[nodes]).clip(-20, np.log(_HEAVIEST)))
+
+    sources = np.repeat(np.arange(len(counts), dtype=np.int32), counts)
+    values = shares(sources)
+    totals = 2 * _core.row_sums(edges._replace(values=values))
+    values /= totals[sources]
+    values += shares(edges.indices) / totals[edges.indices]
     positions = _start(graph, dims, seed)
     positions *= 1e-2 / positions[:, 0].std()
     # Strong pulls first gather the clusters. A little stays, which keeps more neighbours near.
-    time = np.linspace(0, 1, _STEPS)
-    factors = np.exp(np.interp(time, (P["n_early"], P["n_early"] + P["n_ramp"]), np.log([P["early"], P["late"]])))
-    schedule = np.column_stack([factors, np.full(_STEPS, P["mom"]), np.full(_STEPS, 5)])
-    _core.run_forces(positions, edges._replace(values=values.astype(_SINGLE)), schedule, False, progress)
+    time = np.linspace(0, 1, _NEIGHBOR_STEPS)
+    pulls = np.exp(np.interp(time, (0.15, 0.3), np.log([_EARLY_PULL, _LATE_PULL])))
+    # A pull above the inverse of the Laplacian's Rayleigh quotient shrinks the graph to a point.
+    edges = edges._replace(values=values.astype(_SINGLE))
+    axis = positions[:, :1] - positions[:, 0].mean()
+    roughness = (axis * (_core.row_sums(edges)[:, None] * axis - product(edges, axis))).sum()
+    pulls = np.minimum(pulls, 0.9 * (axis**2).sum() / max(roughness, 1e-30))
+    schedule = np.column_stack(np.broadcast_arrays(pulls, 0.85, 5))
+    _core.run_forces(positions, edges, schedule, False, progress)
     return positions
 
 
@@ -55,11 +70,12 @@ def spring(graph: Component, dims: int, seed: int, progress: Progress) -> Array:
     # At rest, the sum of w r³ over edges equals the number of pairs.
     picks = np.arange(0, len(values), 1 + len(values) // 5000)
     sources = np.searchsorted(edges.offsets, picks, side="right") - 1
-    spans = np.linalg.norm(positions[sources] - positions[edges.indices[picks]], axis=1).astype(float)
+    spans = np.linalg.norm(positions[sources] - positions[edges.indices[picks]], axis=1).astype(
+        float
+    )
     positions *= np.cbrt(n * (n - 1) / (len(values) * np.mean(values[picks] * spans**3)))
-    steps = _STEPS // 3
-    limits = 0.1 * positions[:, 0].std() * np.linspace(1, 0.01, steps) ** 2
-    schedule = np.column_stack([np.ones(steps), np.full(steps, 0.5), limits])
+    limits = 0.1 * positions[:, 0].std() * np.linspace(1, 0.01, _SPRING_STEPS) ** 2
+    schedule = np.column_stack(np.broadcast_arrays(1, 0.5, limits))
     _core.run_forces(positions, edges._replace(values=values), schedule, True, progress)
     return positions
 
@@ -67,7 +83,7 @@ def spring(graph: Component, dims: int, seed: int, progress: Progress) -> Array:
 def stress(graph: Component, dims: int, seed: int, progress: Progress) -> Array:
     """Kamada and Kawai's energy: of all pairs, or of each node's nearest and of random pivots."""
     (paths, unit), n = graph.paths(), graph.weights.n_cols
-    exact = n <= EXACT_STRESS_NODES
+    exact = n <= _EXACT_STRESS_NODES
     pivots = _pivots(n, n if exact else max(_STRESS_PIVOTS, dims + 1), seed)
     distances = _core.path_lengths(paths, pivots)
     partners = _core.nearest_by_path(paths, 0 if exact else _STRESS_PARTNERS)
@@ -75,7 +91,7 @@ def stress(graph: Component, dims: int, seed: int, progress: Progress) -> Array:
     # With room for it, a higher power keeps the nearest neighbours without folding the rest.
     power = 2 if dims <= 3 else 4
     mass, reach = n / len(pivots), 1 if exact else 2 * distances.min(axis=0).mean()
-    rates = np.geomspace(P["hi"] * float(distances.max()) ** power / mass, P["lo"], _EPOCHS)
+    rates = np.geomspace(float(distances.max()) ** power / mass, 0.01, _EPOCHS)
     _core.run_stress(
         positions, pivots, distances, mass, reach, *partners, power == 4, rates, seed, progress
     )

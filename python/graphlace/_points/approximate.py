@@ -30,15 +30,27 @@ def approximate_nearest(
     rows = np.asarray(points.rows)
     n, dims = rows.shape
     # Single precision keeps its digits only near the origin.
-    centred = np.subtract(rows, np.median(rows[:: 1 + n // 1000], axis=0), np.empty(rows.shape, "f4"), casting="unsafe")
+    centred = np.subtract(
+        rows,
+        np.median(rows[:: 1 + n // 1000], axis=0),
+        np.empty(rows.shape, "f4"),
+        casting="unsafe",
+    )
     n_lists = int(min(2 * np.sqrt(n), n // 40)) or 1
     index = faiss.IndexIVFFlat(faiss.IndexFlatL2(dims), dims, n_lists)
     index.cp.niter, index.cp.max_points_per_centroid, index.cp.min_points_per_centroid = 8, 40, 1
 
     with _workers(faiss) as each:
         list(each(index.train, [centred]))
-        cells = np.concatenate(list(each(lambda part: index.quantizer.assign(part, 1)[:, 0], _batches(centred))))
-        list(each(lambda _: index.add_core(n, faiss.swig_ptr(centred), None, faiss.swig_ptr(cells)), [0]))
+        cells = np.concatenate(
+            list(each(lambda part: index.quantizer.assign(part, 1)[:, 0], _batches(centred)))
+        )
+        list(
+            each(
+                lambda _: index.add_core(n, faiss.swig_ptr(centred), None, faiss.swig_ptr(cells)),
+                [0],
+            )
+        )
 
         def search(queries: Array) -> Array:
             return without_self(index.search(centred[queries], count + 1)[1], queries)
@@ -48,7 +60,9 @@ def approximate_nearest(
         farthest = own.nearest(count + 1)[1][:, -1:]
         while True:
             found = np.vstack(list(each(search, _batches(sample))))
-            if (_squares(own, found) <= farthest)[found != sample[:, None]].sum() >= _RECALL * found.size:
+            if (_squares(own, found) <= farthest)[
+                found != sample[:, None]
+            ].sum() >= _RECALL * found.size:
                 break
             index.nprobe += 1 + index.nprobe // 4
             if index.nprobe > _MAX_SCANNED_SHARE * n_lists:
@@ -67,7 +81,9 @@ def approximate_nearest(
 
 @contextmanager
 def _workers(faiss: Any) -> Iterator[Callable[..., Iterator[Any]]]:
-    pool = ThreadPoolExecutor(_core.thread_limit(), initializer=lambda: faiss.omp_set_num_threads(1))
+    pool = ThreadPoolExecutor(
+        _core.thread_limit(), initializer=lambda: faiss.omp_set_num_threads(1)
+    )
     try:
         yield pool.map
     finally:

@@ -110,7 +110,7 @@ def searching(n_jobs: int | None) -> Iterator[None]:
 
 def tree_lengths(points: Points) -> Csr:
     edges, squares = _tree(points, Search(points))
-    return symmetric(len(points), *edges.T, points.lengths(squares))
+    return symmetric(len(points), edges[:, 0], edges[:, 1], points.lengths(squares))
 
 
 def cheapest_lengths(points: Points, max_edges: int, rows: Array | None = None) -> Csr:
@@ -145,8 +145,13 @@ def neighbor_lengths(points: Points, n_neighbors: int, exact: bool | None, verbo
     sources = np.r_[np.repeat(np.arange(n, dtype=np.int32), count), edges[:, 0]]
     targets = np.r_[neighbors.ravel(), edges[:, 1]]
     # The tree's edges that the lists already hold would be added to them.
-    keep = np.r_[neighbors.ravel() != sources[: n * count], (neighbors[edges[:, 0]] != edges[:, 1:]).all(axis=1)]
-    return symmetric(n, sources[keep], targets[keep], points.lengths(np.r_[squares.ravel(), extra][keep]))
+    keep = np.r_[
+        neighbors.ravel() != sources[: n * count],
+        (neighbors[edges[:, 0]] != edges[:, 1:]).all(axis=1),
+    ]
+    return symmetric(
+        n, sources[keep], targets[keep], points.lengths(np.r_[squares.ravel(), extra][keep])
+    )
 
 
 def symmetric(n: int, sources: Array, targets: Array, lengths: Array) -> Csr:
@@ -159,9 +164,11 @@ def symmetric(n: int, sources: Array, targets: Array, lengths: Array) -> Csr:
 
 def weighted(lengths: Csr, power: float, X: Any = None) -> Graph:
     power, values = check_number(power, "power"), lengths.values
-    shortest = values.min(where=values > 0, initial=np.inf)
+    if len(values) and values.min() == 0:
+        apart = values[values > 0]
+        values = np.maximum(values, apart.min() if len(apart) else 1)
     with np.errstate(over="ignore"):
-        weights = np.maximum(values, shortest if shortest < np.inf else 1) ** -power
+        weights = 1 / values if power == 1 else values**-power
     weights.clip(np.finfo(float).tiny, np.finfo(float).max, out=weights)
     labelled = is_instance(X, "pandas", "DataFrame") and X.index.is_unique
     return Graph._from_lengths(lengths, weights, X.index if labelled else None)
@@ -169,14 +176,16 @@ def weighted(lengths: Csr, power: float, X: Any = None) -> Graph:
 
 def _tree(points: Points, search: Search) -> tuple[Array, Array]:
     # Longer lists save later searches, which cost the most where all pairs are looked at.
-    count = 16 if points.is_blocked else 5
+    count = 16 if points.is_blocked else 7
     return search.spanning_tree(*search.nearest(min(count, len(points) - 1)))
 
 
 def _bridges(points: Points, neighbors: Array) -> tuple[Array, Array]:
     """Edges that connect the neighbour lists' components: the tree of a sample of each."""
     n, count = neighbors.shape
-    lists = sp.csr_array((np.ones(neighbors.size, bool), neighbors.ravel(), np.arange(n + 1) * count), (n, n))
+    lists = sp.csr_array(
+        (np.ones(neighbors.size, bool), neighbors.ravel(), np.arange(n + 1) * count), (n, n)
+    )
     n_parts, parts = csgraph.connected_components(lists, directed=False)
     if n_parts == 1:
         return np.empty((0, 2), np.int32), np.empty(0)
@@ -199,7 +208,7 @@ def _refuse_cheapest(edges: Array, lengths: Array, max_edges: int, rows: Array |
     beyond = f"row {far}" if sizes.min() == 1 else f"the {sizes.min():,} points around row {far}"
     raise ValueError(
         f"The cheapest graph would have over {max_edges:,} edges. It links every pair within "
-        f"{lengths[longest]:.4g}, the gap from row {near} to {beyond}, while the median distance to "
+        f"{lengths[longest]:.4g}, the gap from row {near} to {beyond}, while the median gap to "
         f'the next point is {np.median(lengths):.4g}. Use graph="neighbors" (gl.neighbor_graph), '
         "remove outliers and duplicates, or raise max_edges."
     )

@@ -14,7 +14,6 @@ from .._runtime import Progress, require_memory
 from .._types import Array, Csr
 
 METRICS = ("euclidean", "cosine", "precomputed")
-_TREE_DIMENSIONS = 7  # above this, a tree prunes too little to beat the blocked search
 _DENSE_SHARE = 0.05  # above this share of non-zeros, searching densely is faster
 
 
@@ -27,7 +26,9 @@ class Points:
     unit: float = 1.0  # the rows are in this unit, in which their squares stay in range
 
     @classmethod
-    def read(cls, values: Any, metric: str, name: str = "X", like: "Points | None" = None) -> "Points":
+    def read(
+        cls, values: Any, metric: str, name: str = "X", like: "Points | None" = None
+    ) -> "Points":
         """With `like`, these are queries for those points."""
         check_choice(metric, "metric", METRICS)
         rows: Csr | Array
@@ -58,7 +59,7 @@ class Points:
     def is_blocked(self) -> bool:
         """Whether a search looks at every pair of dense rows."""
         dense = self.metric != "precomputed" and not isinstance(self.rows, Csr)
-        return dense and self.rows.shape[1] > _TREE_DIMENSIONS
+        return dense and self.rows.shape[1] > _core.max_tree_dimensions
 
     def take(self, chosen: Array, among: Array | None = None) -> "Points":
         """Some rows. Precomputed distances keep only the columns `among`, if that is given."""
@@ -82,7 +83,9 @@ class Points:
     def lengths(self, squares: Array) -> Array:
         """The core's squared distances in the metric's terms."""
         with np.errstate(over="raise"):
-            return squares / 2 if self.metric == "cosine" else np.sqrt(squares) * self.unit
+            if self.metric == "cosine":
+                return squares / 2
+            return np.sqrt(squares) if self.unit == 1 else np.sqrt(squares) * self.unit
 
 
 class Search:
@@ -90,14 +93,15 @@ class Search:
 
     def __init__(self, points: Points, queries: Points | None = None) -> None:
         self._is_own = queries is None
-        rows, wanted = points.rows, (points if queries is None else queries).rows
+        rows: Any = points.rows
+        wanted: Any = (points if queries is None else queries).rows
         self._n_queries = wanted.shape[0]
         self._arrays: tuple[Any, ...]  # the core only views them
         if points.metric == "precomputed":
             self._arrays = (wanted,)
             self.space = _core.precomputed_space(*self._arrays)
-        elif isinstance(rows, Csr) or isinstance(wanted, Csr):
-            self._arrays = rows, transpose(rows), wanted  # type: ignore[arg-type]
+        elif isinstance(rows, Csr):
+            self._arrays = rows, transpose(rows), wanted
             self.space = _core.sparse_space(*self._arrays)
         else:
             common = np.result_type(rows, wanted)
@@ -106,7 +110,9 @@ class Search:
 
     def nearest(self, count: int, progress: Progress = None) -> tuple[Array, Array]:
         shape = self._n_queries, count
-        require_memory(12.0 * math.prod(shape), f"Listing {count:,} neighbours", "Lower n_neighbors.")
+        require_memory(
+            12.0 * math.prod(shape), f"Listing {count:,} neighbours", "Lower n_neighbors."
+        )
         neighbors, squares = np.empty(shape, np.int32), np.empty(shape)
         self.space.nearest(self._is_own, neighbors, squares, progress)
         return neighbors, squares
@@ -150,7 +156,9 @@ def _directions(rows: Csr | Array) -> Csr | Array:
     """Unit rows. A zero row points along a new axis, and so has cosine 0 with all the others."""
     if isinstance(rows, Csr):
         unit = to_scipy(rows._replace(values=_core.weigh_rows(rows, rows.dtype)[0]))
-        return from_scipy(sp.hstack([unit, sp.csr_array(1.0 * (rows.row_lengths == 0)[:, None])], "csr"))
+        return from_scipy(
+            sp.hstack([unit, sp.csr_array(1.0 * (rows.row_lengths == 0)[:, None])], "csr")
+        )
     extended = np.column_stack([rows, ~rows.any(axis=1)]).astype(float, copy=False)
     _core.unit_rows(extended, extended)
     return extended

@@ -22,7 +22,7 @@ def trustworthiness(
 ) -> float:
     """How far a point's neighbours in the embedding Y were its neighbours in X, from 0 to 1.
 
-    It is scikit-learn's measure, in linear memory. Of equally distant points, the first ranks first.
+    It is scikit-learn's measure, in linear memory. Of equally distant points, the first wins.
 
     Parameters
     ----------
@@ -63,7 +63,9 @@ def continuity(
         return _score(*spaces, n_neighbors, n_samples, random_state)
 
 
-def neighbor_ranks(source: Points, target: Points, count: int, queries: Array | None = None) -> Array:
+def neighbor_ranks(
+    source: Points, target: Points, count: int, queries: Array | None = None
+) -> Array:
     """The ranks in the target space, from 1, of the queries' nearest others in the source space."""
     if queries is None:
         queries, neighbors = np.arange(len(source)), Search(source).nearest(count)[0]
@@ -84,6 +86,8 @@ def _score(source: Points, target: Points, k: int, n_samples: int | None, seed: 
         raise ValueError(f"n_neighbors must be less than half of the {n} points, not {k}.")
     queries = None
     if n_samples is not None and check_integer(n_samples, "n_samples") < n:
-        queries = np.sort(np.random.default_rng(draw_seed(seed)).choice(n, n_samples, replace=False))
+        queries = np.sort(
+            np.random.default_rng(draw_seed(seed)).choice(n, n_samples, replace=False)
+        )
     excess = (neighbor_ranks(source, target, k, queries) - k).clip(0)
     return float(1 - 2 * excess.mean() / (2 * n - 3 * k - 1))
