@@ -10,7 +10,7 @@ import graphlace as gl
 
 from .data import MissingData
 
-AREAS = ("hill", "filters", "reduction", "threads")
+AREAS = ("hill", "filters", "reduction", "glasso", "threads")
 
 
 def main() -> None:

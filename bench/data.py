@@ -78,6 +78,19 @@ def points(name: str) -> Any:
     return PCA(50, svd_solver="covariance_eigh").fit_transform(images / 255)
 
 
+def ratings(name: str) -> tuple[Any, Any]:
+    """The (user, item) pairs and the ratings of a file under ratings/."""
+    commas = name.endswith(".csv")
+    table = np.loadtxt(path(f"ratings/{name}"), delimiter="," if commas else None, skiprows=int(commas))
+    return table[:, :2].astype(np.int64), table[:, 2]
+
+
+def stock_returns() -> Any:
+    return np.diff(
+        np.log(np.loadtxt(path("samples/stock_prices.csv"), delimiter=",", skiprows=1)), axis=0
+    )
+
+
 def _csr(file: Any, prefix: str) -> Any:
     parts = tuple(file[f"{prefix}_{part}"] for part in ("data", "indices", "indptr"))
     return sp.csr_array(parts, shape=file[f"{prefix}_shape"])

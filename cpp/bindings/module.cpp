@@ -8,6 +8,7 @@ void register_hill(pybind11::module_&);
 void register_filters(pybind11::module_&);
 void register_points(pybind11::module_&);
 void register_layout(pybind11::module_&);
+void register_glasso(pybind11::module_&);
 }  // namespace graphlace::bindings
 
 PYBIND11_MODULE(GRAPHLACE_MODULE, module) {
@@ -19,4 +20,5 @@ PYBIND11_MODULE(GRAPHLACE_MODULE, module) {
   register_filters(module);
   register_points(module);
   register_layout(module);
+  register_glasso(module);
 }

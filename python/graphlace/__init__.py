@@ -5,9 +5,17 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from . import datasets, filters, metrics
+    from ._glasso import (
+        GraphicalLasso,
+        GraphicalLassoCV,
+        graphical_lasso,
+        graphical_lasso_path,
+        sparsify,
+    )
     from ._graph import Graph
     from ._layout import layout
     from ._points import cheapest_graph, neighbor_graph, spanning_tree
+    from ._recommender import PrecisionRecommender
     from ._reducer import GraphReducer
     from ._runtime import show_config
     from .hill import HILL
@@ -16,18 +24,30 @@ __all__ = [
     "HILL",
     "Graph",
     "GraphReducer",
+    "GraphicalLasso",
+    "GraphicalLassoCV",
+    "PrecisionRecommender",
     "cheapest_graph",
     "datasets",
     "filters",
+    "graphical_lasso",
+    "graphical_lasso_path",
     "layout",
     "metrics",
     "neighbor_graph",
     "show_config",
     "spanning_tree",
+    "sparsify",
 ]
 
 # Names load on first use, since importing SciPy and scikit-learn takes a second.
 _HOMES = {
+    "PrecisionRecommender": "._recommender",
+    "GraphicalLasso": "._glasso",
+    "GraphicalLassoCV": "._glasso",
+    "graphical_lasso": "._glasso",
+    "graphical_lasso_path": "._glasso",
+    "sparsify": "._glasso",
     "Graph": "._graph",
     "HILL": ".hill",
     "GraphReducer": "._reducer",

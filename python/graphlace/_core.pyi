@@ -111,3 +111,19 @@ def run_stress(
     progress: Progress,
     /,
 ) -> None: ...
+
+# glasso; a problem is (source, is_data, scales, penalties, units, penalize_diagonal)
+def screen(problem: tuple[Any, ...], /) -> tuple[Array, float, float]: ...
+def solve_glasso(
+    problem: tuple[Any, ...],
+    labels: Array,
+    start: Csr | None,
+    tolerance: float,
+    max_sweeps: int,
+    log_determinant: bool,
+    /,
+) -> tuple[tuple[Array, Array, Array], float, int, float, int]: ...
+def kriging_weights(observed: Csr, covariance: Array, ridge: float, /) -> Array: ...
+def kriging_predictions(
+    weights: Csr, covariance: Array, rows: Array, columns: Array, /
+) -> Array: ...

@@ -7,13 +7,16 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
+from . import _core
 from ._checks import check_choice, check_integer, check_number, to_scipy
 from ._graph import Graph
 from ._layout.components import choose_method, layout
+from ._linalg import eigenpairs, product
 from ._points import builders
 from ._points.space import Points, Search
 from ._types import Array, Csr
 
+_PCA_COLUMNS = 800
 _PLACING_STEPS = 30
 _PLACING_BATCH = 4096
 
@@ -98,7 +101,12 @@ class GraphReducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
             lengths = self._lengths(points, firsts)
             graph = builders.weighted(lengths, power, X if len(firsts) == len(sets) else None)
             positions = layout(
-                graph, dims, method, random_state=self.random_state, verbose=self.verbose
+                graph,
+                dims,
+                method,
+                init=None if method == "stress" else _principal_axes(points, dims),
+                random_state=self.random_state,
+                verbose=self.verbose,
             )
             if len(firsts) < len(sets):
                 graph = builders.weighted(_with_copies(lengths, firsts, sets), power, X)
@@ -158,6 +166,24 @@ class GraphReducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         if self.graph == "spanning":
             return builders.tree_lengths(points)
         return builders.cheapest_lengths(points, check_integer(self.max_edges, "max_edges"), rows)
+
+
+def _principal_axes(points: Points, dims: int) -> Array | None:
+    """A start that keeps the global arrangement better than the graph's paths do, if it is cheap."""
+    rows = points.rows
+    if (
+        isinstance(rows, Csr)
+        or points.metric == "precomputed"
+        or not dims <= rows.shape[1] <= _PCA_COLUMNS
+    ):
+        return None
+    sample = rows[:: 1 + len(rows) // 20_000].astype(float)
+    centre = sample.mean(axis=0)
+    sample -= centre
+    axes = eigenpairs(_core.cross_product(sample, sample), sample.dtype)[1][:, :dims]
+    return np.vstack(
+        [product(rows[k : k + 50_000] - centre, axes) for k in range(0, len(rows), 50_000)]
+    )
 
 
 def _with_copies(lengths: Csr, firsts: Array, sets: Array) -> Csr:

@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <exception>
+#include <thread>
 
 namespace graphlace {
 namespace {
@@ -56,6 +57,31 @@ void parallel_tasks(const Context& context, Index count, const std::function<voi
     if (!failed.exchange(true)) failure = std::current_exception();
   }
   if (failure) std::rethrow_exception(failure);
+}
+
+void parallel_jobs(const Context& context, Index count,
+                   const std::function<void(Index, const Context&)>& job) {
+  struct Stopped {};
+  std::atomic<Index> next = 0;
+  std::atomic<bool> failed = false;
+  const auto caller = std::this_thread::get_id();
+  const auto poll = [&] {
+    if (failed) throw Stopped{};
+    if (context.poll && std::this_thread::get_id() == caller) context.poll();
+  };
+  const Context inner{.threads = 1, .poll = poll};
+  parallel_tasks(context, std::min<Index>(count, context.threads), [&](Index) {
+    try {
+      for (Index k = next++; k < count; k = next++) {
+        poll();
+        job(k, inner);
+      }
+    } catch (Stopped) {
+    } catch (...) {
+      failed = true;
+      throw;
+    }
+  });
 }
 
 Ranges even_ranges(Index size, Index grain) {

@@ -27,6 +27,11 @@ struct Context {
 // Runs task(0) .. task(count - 1), in any order. The first exception is rethrown to the caller.
 void parallel_tasks(const Context& context, Index count, const std::function<void(Index)>& task);
 
+// The same for long jobs, which start in order. Each runs on one thread, in a context that still
+// answers Ctrl-C and that stops it if another job fails.
+void parallel_jobs(const Context& context, Index count,
+                   const std::function<void(Index, const Context&)>& job);
+
 // Multiply-adds that make a task: enough to hide the scheduling, few enough to answer Ctrl-C.
 inline constexpr Index kTaskCost = 1 << 19;
 

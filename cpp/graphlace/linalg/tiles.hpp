@@ -7,7 +7,6 @@
 #include <cmath>
 #include <limits>
 #include <stdexcept>
-#include <thread>
 
 #include "graphlace/base/large_array.hpp"
 #include "graphlace/base/simd.hpp"
@@ -168,15 +167,7 @@ void for_each_tile(const Context& context, const Operator<T>& op, Index columns,
       columns % (width * context.threads) == 0 || ranges.count() >= 3 * context.threads;
   if (op.size() * width * Index{sizeof(T)} > kSmallTileBytes || !divides) return work(context);
   // With small tiles, each thread takes whole ones: it never waits, and shares no cache lines.
-  const auto caller = std::this_thread::get_id();
-  parallel_tasks(context, context.threads, [&](Index) {
-    try {
-      work({.threads = 1, .poll = std::this_thread::get_id() == caller ? context.poll : nullptr});
-    } catch (...) {
-      next = ranges.count();
-      throw;
-    }
-  });
+  parallel_jobs(context, context.threads, [&](Index, const Context& inner) { work(inner); });
 }
 
 }  // namespace graphlace

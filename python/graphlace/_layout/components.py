@@ -7,7 +7,7 @@ import scipy.sparse as sp
 from scipy.sparse import csgraph
 
 from .. import _core
-from .._checks import check_choice, check_integer, draw_seed, from_scipy, to_scipy
+from .._checks import check_choice, check_dense, check_integer, draw_seed, from_scipy, to_scipy
 from .._graph import Graph, as_graph, require_non_negative
 from .._linalg import with_diagonal
 from .._runtime import fraction_done, require_memory, using_threads
@@ -29,6 +29,7 @@ def layout(
     n_components: int = 2,
     method: str = "auto",
     *,
+    init: Any = None,
     random_state: Any = None,
     n_jobs: int | None = None,
     verbose: bool = False,
@@ -45,6 +46,8 @@ def layout(
         "neighbor" keeps linked nodes together, with t-SNE's forces. "stress" keeps the lengths of
         shortest paths, with Kamada and Kawai's energy. "spring" is Fruchterman and Reingold's.
         "auto" is "neighbor" in up to three dimensions, and "stress" in more.
+    init : (n_nodes, n_components) array, optional
+        The shape that the two force layouts start from; by default pivot MDS of shortest paths.
     random_state : int, RandomState or Generator, optional
     n_jobs : int, optional
     verbose : bool
@@ -80,7 +83,14 @@ def layout(
         lengths = _core.renumber(weights._replace(values=lengths), order)[2]
         weights = Csr(*_core.renumber(weights, order), len(order))
 
-        positions = np.zeros((len(order), dims))
+        positions, rows = np.zeros((len(order), dims)), np.argsort(order)[merged]
+        if init is not None:
+            shape = check_dense(init, "init")
+            if shape.shape != (len(rows), dims):
+                raise ValueError(
+                    f"init must have the shape {(len(rows), dims)}, not {shape.shape}."
+                )
+            positions[rows] = shape
         starts = np.cumsum(sizes) - sizes
         for start, size in zip(starts[sizes > 1], sizes[sizes > 1], strict=True):
             offsets = weights.offsets[start : start + size + 1]
@@ -91,12 +101,11 @@ def layout(
                 weights.values[span],
                 size,
             )
+            component = Component(part, lengths[span], positions[start : start + size])
             report = progress if size == sizes.max() else None
-            positions[start : start + size] = METHODS[method](
-                Component(part, lengths[span]), dims, seed, report
-            )
+            positions[start : start + size] = METHODS[method](component, dims, seed, report)
         gap = np.median(lengths) if method == "stress" and len(lengths) else 1.0
-        return _packed(positions, starts, sizes, gap)[np.argsort(order)[merged]]
+        return _packed(positions, starts, sizes, gap)[rows]
 
 
 def _simplified(graph: Graph) -> tuple[Csr, Array, Array]:

@@ -13,7 +13,7 @@ _SINGLE = np.dtype(np.float32)
 _START_PIVOTS = 32
 _EXACT_STRESS_NODES = 3000
 _STRESS_PIVOTS, _STRESS_PARTNERS = 256, 48
-_EPOCHS = 60
+_EPOCHS = {2: 120, 4: 60}  # by the power; few dimensions have more local minima
 _NEIGHBOR_STEPS, _SPRING_STEPS = 600, 250
 _EARLY_PULL, _LATE_PULL = 12, 1.7
 _HEAVIEST = 8  # a weight's limit, over the geometric mean of its node's
@@ -22,6 +22,7 @@ _HEAVIEST = 8  # a weight's limit, over the geometric mean of its node's
 class Component(NamedTuple):
     weights: Csr
     lengths: Array
+    start: Array  # all equal if there is none
 
     def paths(self) -> tuple[Csr, float]:
         """The lengths in single precision, in a unit that is about their median."""
@@ -47,15 +48,18 @@ def neighbor(graph: Component, dims: int, seed: int, progress: Progress) -> Arra
     values /= totals[sources]
     values += shares(edges.indices) / totals[edges.indices]
     positions = _start(graph, dims, seed)
-    positions *= 1e-2 / positions[:, 0].std()
+    positions *= 1e-2 / positions.std(axis=0).max()
     # Strong pulls first gather the clusters. A little stays, which keeps more neighbours near.
     time = np.linspace(0, 1, _NEIGHBOR_STEPS)
     pulls = np.exp(np.interp(time, (0.15, 0.3), np.log([_EARLY_PULL, _LATE_PULL])))
-    # A pull above the inverse of the Laplacian's Rayleigh quotient shrinks the graph to a point.
+    # A pull above the inverse of the Laplacian's second eigenvalue shrinks the graph to a point.
     edges = edges._replace(values=values.astype(_SINGLE))
-    axis = positions[:, :1] - positions[:, 0].mean()
-    roughness = (axis * (_core.row_sums(edges)[:, None] * axis - product(edges, axis))).sum()
-    pulls = np.minimum(pulls, 0.9 * (axis**2).sum() / max(roughness, 1e-30))
+    smooth, degrees = positions[:, :2], _core.row_sums(edges)[:, None].astype(_SINGLE)
+    for _ in range(20):
+        smooth = (smooth + product(edges, smooth) / degrees) / 2
+        smooth = (smooth - smooth.mean(axis=0)) / (smooth.std() + _SINGLE.type(1e-30))
+    roughness = (smooth * (degrees * smooth - product(edges, smooth))).sum()
+    pulls = np.minimum(pulls, max(0.9 * (smooth**2).sum() / max(roughness, 1e-20), 0.5))
     schedule = np.column_stack(np.broadcast_arrays(pulls, 0.85, 5))
     _core.run_forces(positions, edges, schedule, False, progress)
     return positions
@@ -74,7 +78,7 @@ def spring(graph: Component, dims: int, seed: int, progress: Progress) -> Array:
         float
     )
     positions *= np.cbrt(n * (n - 1) / (len(values) * np.mean(values[picks] * spans**3)))
-    limits = 0.1 * positions[:, 0].std() * np.linspace(1, 0.01, _SPRING_STEPS) ** 2
+    limits = 0.1 * positions.std(axis=0).max() * np.linspace(1, 0.01, _SPRING_STEPS) ** 2
     schedule = np.column_stack(np.broadcast_arrays(1, 0.5, limits))
     _core.run_forces(positions, edges._replace(values=values), schedule, True, progress)
     return positions
@@ -91,7 +95,7 @@ def stress(graph: Component, dims: int, seed: int, progress: Progress) -> Array:
     # With room for it, a higher power keeps the nearest neighbours without folding the rest.
     power = 2 if dims <= 3 else 4
     mass, reach = n / len(pivots), 1 if exact else 2 * distances.min(axis=0).mean()
-    rates = np.geomspace(float(distances.max()) ** power / mass, 0.01, _EPOCHS)
+    rates = np.geomspace(float(distances.max()) ** power / mass, 0.01, _EPOCHS[power])
     _core.run_stress(
         positions, pivots, distances, mass, reach, *partners, power == 4, rates, seed, progress
     )
@@ -106,12 +110,16 @@ def _pivots(n: int, count: int, seed: int) -> Array:
 
 
 def _start(graph: Component, dims: int, seed: int) -> Array:
+    shape = graph.start - graph.start[0]
+    if shape.any():
+        shape /= abs(shape).max()
+        return _jittered((shape - shape.mean(axis=0)).astype(_SINGLE), seed)
     pivots = _pivots(graph.weights.n_cols, max(_START_PIVOTS, 2 * dims), seed)
     return _classical_scaling(_core.path_lengths(graph.paths()[0], pivots), dims, seed)
 
 
 def _classical_scaling(distances: Array, dims: int, seed: int) -> Array:
-    """Brandes and Pich's pivot MDS, with a little noise to part nodes that it cannot tell apart."""
+    """Brandes and Pich's pivot MDS."""
     n_pivots, n = distances.shape
     scale = float(distances.max())
     inner = np.square(np.ascontiguousarray(distances.T) / _SINGLE.type(scale))
@@ -122,4 +130,10 @@ def _classical_scaling(distances: Array, dims: int, seed: int) -> Array:
     factors = scale * (n / n_pivots / values[:rank]) ** 0.25 / np.sqrt(2)
     positions = np.zeros((n, dims), _SINGLE)
     positions[:, :rank] = product(inner, vectors[:, :rank] * factors)
-    return positions + 1e-3 * positions[:, 0].std() * random_matrix(n, dims, _SINGLE, seed)
+    return _jittered(positions, seed)
+
+
+def _jittered(positions: Array, seed: int) -> Array:
+    """A little noise parts the nodes that a start cannot tell apart."""
+    noise = random_matrix(len(positions), positions.shape[1], _SINGLE, seed)
+    return np.ascontiguousarray(positions + 1e-3 * positions.std(axis=0).max() * noise)

@@ -1,0 +1,13 @@
+"""Graphs from samples: the graphical lasso."""
+
+from .estimators import GraphicalLasso, GraphicalLassoCV
+from .solver import graphical_lasso, graphical_lasso_path
+from .sparsifiers import sparsify
+
+__all__ = [
+    "GraphicalLasso",
+    "GraphicalLassoCV",
+    "graphical_lasso",
+    "graphical_lasso_path",
+    "sparsify",
+]
