@@ -81,7 +81,9 @@ def points(name: str) -> Any:
 def ratings(name: str) -> tuple[Any, Any]:
     """The (user, item) pairs and the ratings of a file under ratings/."""
     commas = name.endswith(".csv")
-    table = np.loadtxt(path(f"ratings/{name}"), delimiter="," if commas else None, skiprows=int(commas))
+    table = np.loadtxt(
+        path(f"ratings/{name}"), delimiter="," if commas else None, skiprows=int(commas)
+    )
     return table[:, :2].astype(np.int64), table[:, 2]
 
 

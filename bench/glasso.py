@@ -128,7 +128,7 @@ def wide() -> None:
 
 
 def random_split(name: str, seed: int) -> tuple[Any, Any]:
-    """80% to train on and 10% to test on. The other 10%, the poster's validation part, is unused."""
+    """80% to train on and 10% to test on. The poster's validation part is unused."""
     pairs, ratings = data.ratings(name)
     order = np.random.default_rng(seed).permutation(len(ratings))
     return tuple(

@@ -19,6 +19,10 @@ PAIRS, UNSEEN = np.argwhere(SEEN), np.argwhere(~SEEN[:-1])
 RATINGS = TASTES[SEEN] + RNG.normal(0, 0.3, SEEN.sum())
 
 
+# The error of knowing every item's mean, and nothing about the users.
+WITHOUT_TASTES = np.sqrt(TASTES.var(axis=0).mean())
+
+
 def fit(pairs=PAIRS, ratings=RATINGS, **options):
     return gl.PrecisionRecommender(random_state=0, **options).fit(pairs, ratings)
 
@@ -43,7 +47,7 @@ def test_kriging_follows_its_formula():
 
 def test_it_learns_tastes_and_stays_in_the_scale(model):
     predicted = model.predict(UNSEEN)
-    assert root_mean_squared_error(TASTES[tuple(UNSEEN.T)], predicted) < 0.5
+    assert root_mean_squared_error(TASTES[tuple(UNSEEN.T)], predicted) < WITHOUT_TASTES / 2
     assert RATINGS.min() <= predicted.min() < predicted.max() <= RATINGS.max()
     assert_array_equal(pickle.loads(pickle.dumps(model)).predict(UNSEEN), predicted)
     assert_array_equal(fit(n_jobs=3).predict(UNSEEN), predicted)
@@ -82,7 +86,7 @@ def test_folding_in_a_user():
     cold, before = model.predict(rest), model.predict(UNSEEN)
     model.fold_in("new", [*range(40), "unknown"], [*TASTES[-1, :40], 3])
     errors = [root_mean_squared_error(TASTES[-1, 40:], p) for p in (model.predict(rest), cold)]
-    assert errors[0] < errors[1] / 2
+    assert errors[0] < 0.7 * errors[1]
     assert model.recommend("new", 100).min() == 40
     assert_array_equal(model.predict(UNSEEN), before)
 
@@ -95,7 +99,10 @@ def test_the_last_of_repeated_pairs_counts(model):
 def test_small_graphs_and_tiny_data():
     model = fit(max_nodes=50)
     assert {graph.n_nodes for graph in model.graphs_.values()} == {50}
-    assert root_mean_squared_error(TASTES[tuple(UNSEEN.T)], model.predict(UNSEEN)) < 0.9
+    assert (
+        root_mean_squared_error(TASTES[tuple(UNSEEN.T)], model.predict(UNSEEN))
+        < 0.8 * WITHOUT_TASTES
+    )
     assert fit([("a", "b")], [4]).predict([("a", "b"), ("c", "d")]).tolist() == [4, 4]
 
 

@@ -19,14 +19,17 @@ glasso::Problem as_problem(const ProblemArrays& arrays) {
 }
 
 py::tuple solve(const ProblemArrays& arrays, Nodes labels, std::optional<CsrView<double>> start,
-                double tolerance, Index max_sweeps, bool log_determinant) {
+                double tolerance, Index max_sweeps, bool log_determinant,
+                std::optional<MatrixView<float>> covariance) {
   const glasso::Problem problem = as_problem(arrays);
   const Index p = problem.size();
   require_shapes(std::ssize(labels) == p && (!start || (start->rows == p && start->cols == p)));
+  require_shapes(!covariance || (covariance->rows == p && covariance->cols == p));
   py::tuple precision;
   const glasso::Solution solution = run_native([&](const Context& context) {
-    auto found = glasso::solve(context, problem, labels, start.value_or(CsrView<double>{}),
-                               {tolerance, max_sweeps, log_determinant});
+    auto found = glasso::solve(
+        context, problem, labels, start.value_or(CsrView<double>{}),
+        {tolerance, max_sweeps, log_determinant, covariance.value_or(MatrixView<float>{})});
     Index at = 0;
     for (const auto& row : found.rows) at += std::ssize(row);
     const CsrOutput<double> out = csr_allocator<double>(precision)(p, at);

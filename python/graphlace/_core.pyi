@@ -121,6 +121,7 @@ def solve_glasso(
     tolerance: float,
     max_sweeps: int,
     log_determinant: bool,
+    covariance: Array | None,
     /,
 ) -> tuple[tuple[Array, Array, Array], float, int, float, int]: ...
 def kriging_weights(observed: Csr, covariance: Array, ridge: float, /) -> Array: ...

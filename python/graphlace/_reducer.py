@@ -35,7 +35,7 @@ class GraphReducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         More keeps more of the global shape, and less of the finest detail.
     metric : {"euclidean", "cosine", "precomputed"}
     power : float, optional
-        Edges have the weight ``1 / distance**power``. By default it is 4 for the "neighbor" layout,
+        Edges have the weight ``1 / distance**power``. By default it is 6 for the "neighbor" layout,
         which needs the nearest neighbours to stand out, and otherwise 1.
     max_edges : int
         The most that a cheapest graph may have.
@@ -66,7 +66,7 @@ class GraphReducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         *,
         graph: str = "neighbors",
         layout: str = "auto",
-        n_neighbors: int = 9,
+        n_neighbors: int = 12,
         metric: str = "euclidean",
         power: float | None = None,
         max_edges: int = builders.MAX_EDGES,
@@ -90,7 +90,7 @@ class GraphReducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         dims = check_integer(self.n_components, "n_components")
         method = choose_method(self.layout, "layout", dims)
         check_choice(self.graph, "graph", ("neighbors", "cheapest", "spanning"))
-        usual_power = 4 if method == "neighbor" else 1
+        usual_power = 6 if method == "neighbor" else 1
         power = check_number(usual_power if self.power is None else self.power, "power")
         n_neighbors = check_integer(self.n_neighbors, "n_neighbors")
         self.__dict__.pop("embedding_", None)  # so that a failed fit leaves no stale one
@@ -169,7 +169,7 @@ class GraphReducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
 
 
 def _principal_axes(points: Points, dims: int) -> Array | None:
-    """A start that keeps the global arrangement better than the graph's paths do, if it is cheap."""
+    """A start that keeps the global arrangement better than paths do, where it is cheap."""
     rows = points.rows
     if (
         isinstance(rows, Csr)

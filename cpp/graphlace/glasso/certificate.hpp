@@ -83,7 +83,7 @@ class Precision {
   // The KKT violation of X. Its inverse is W - W (X W - I), but for a term of second order in the
   // bracket. If that term could matter, the inverse is computed outright.
   double violation(const Context& context, const Block<T>& block, MatrixView<const T> w,
-                   double tolerance) const {
+                   double tolerance, bool is_last) const {
     const Index p = w.rows;
     Square<T> misfit(p);
     multiply(context, view(), w, T(1), Write::kAssign, misfit.view);
@@ -106,7 +106,9 @@ class Precision {
     });
     const double spread = std::sqrt(std::accumulate(squares.begin(), squares.end(), 0.0));
     const double found = std::ranges::max(worst), doubt = spread * std::ranges::max(corrections);
-    if (spread < 0.5 && doubt < 0.02 * std::max(found, 0.1 * tolerance)) return found;
+    if (spread < 0.5 && doubt < 0.02 * std::max(found, tolerance)) return found + doubt;
+    // For a large component, more sweeps are a cheaper way to certainty.
+    if (p > 256 && !is_last) return std::max(found, 2 * tolerance);
 
     const Eigen::LLT<Eigen::MatrixXd> factors(dense());
     if (factors.info() != Eigen::Success) return INFINITY;

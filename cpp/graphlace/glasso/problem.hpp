@@ -38,6 +38,9 @@ struct Options {
   double tolerance = 1e-4;  // of the KKT violation
   Index max_sweeps = 1000;
   bool log_determinant = false;  // whether to compute it, which takes cubic time
+  // If given, all the sweeps run, nothing is certified, and each component of two or more variables
+  // writes its block of the dual variable here: a positive definite estimate of X's inverse.
+  MatrixView<float> covariance;
 };
 
 struct Entry {

@@ -84,10 +84,19 @@ class Component {
       // What is left to do is about the next sweep's change.
       const double expected = change * std::clamp(change / before, 0.25, 1.0);
       const bool is_last = sweep >= options.max_sweeps || change <= 4 * kNoise;
+      if (options.covariance.data) {
+        if (!is_last) continue;
+        each_row([&](Index a) {
+          for (Index b = 0; b < p_; ++b)
+            options.covariance.row(members_[a])[members_[b]] = w_.view.row(a)[b];
+        });
+        return Outcome{change, write(Precision<T>(regressions_), options, rows), sweep};
+      }
       if (!is_last && 2 * expected > next_check) continue;
       const Precision<T> precision(regressions_);
       const double violation =
-          precision.violation(context_, block_, w_.view, options.tolerance) + (kSingle ? 1e-6 : 0);
+          precision.violation(context_, block_, w_.view, options.tolerance, is_last) +
+          (kSingle ? 5e-7 : 0);
       if (violation > options.tolerance && !is_last) {
         next_check = 2 * expected * std::clamp(0.7 * options.tolerance / violation, 0.02, 0.7);
         continue;
@@ -213,7 +222,7 @@ std::optional<Outcome> solve_component(const Context& context, const Problem& pr
   const Start first = given.rows ? Start::kGiven : Start::kShrunk;
   const auto [least, most] = std::ranges::minmax(
       members | std::views::transform([&](Node i) { return problem.units[i]; }));
-  if (options.tolerance >= 2e-5 && members.size() > 64 && least > 1e-12 && most < 1e12) {
+  if (options.tolerance >= 4e-6 && members.size() > 64 && least > 1e-12 && most < 1e12) {
     if (auto outcome =
             Component<float>(context, problem, members).solve(first, given, options, rows))
       return outcome;

@@ -44,7 +44,7 @@ class _Base(EmpiricalCovariance):  # type: ignore[misc]
 
     @property
     def costs_(self) -> list[tuple[float, float]]:
-        """The objective, with scikit-learn's constant, and the duality gap, at the solution only."""
+        """The objective, with scikit-learn's constant, and the duality gap; only the last."""
         p = len(self.location_)
         constant = 2 * p * np.log(2 * np.pi)
         return [
@@ -269,7 +269,7 @@ class GraphicalLassoCV(_Base):
             for done in range(rounds):
                 for alpha in sorted(set(grid.tolist()) - set(scores), reverse=True):
                     scores[alpha] = [score(alpha) for score in scorers]
-                    # Small penalties are the slowest to fit, so a refined search stops past its peak.
+                    # Small penalties are the slowest to fit, so the search stops past its peak.
                     larger = [np.mean(found) for other, found in scores.items() if other > alpha]
                     if rounds > 1 and larger and np.mean(scores[alpha]) < max(larger):
                         break
@@ -321,7 +321,9 @@ class GraphicalLassoCV(_Base):
             # A column that is constant in one fold says nothing there about any penalty.
             varies = np.ptp(samples[train], axis=0) > 0
             part, location = self._problem(samples[train][:, varies], None)
-            centred = samples[test][:, varies] - location
+            centred = samples[test][:, varies]
+            # As in scikit-learn, a test fold is centred on its own mean, if it has one to speak of.
+            centred -= location if self.assume_centered or len(test) == 1 else centred.mean(axis=0)
             return scorer(
                 part,
                 lambda fit: _log_likelihood(fit.precision, fit.log_determinant, centred),

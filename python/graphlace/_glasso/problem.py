@@ -80,8 +80,8 @@ class Problem:
             or not np.allclose(matrix, matrix.T, atol=0)
         ):
             raise ValueError(
-                f"alpha must be a non-negative number, or a symmetric {self.size}×{self.size} matrix "
-                "of them."
+                f"alpha must be a non-negative number, or a symmetric {self.size}×{self.size} "
+                "matrix of them."
             )
         return np.ascontiguousarray(np.maximum(matrix, matrix.T))
 

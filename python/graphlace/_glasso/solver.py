@@ -167,9 +167,19 @@ def alpha_grid(problem: Problem, alphas: Any) -> Array:
 
 
 def solve(
-    problem: Problem, alpha: Any, tol: float, max_iter: int, init: Any = None, scored: bool = False
+    problem: Problem,
+    alpha: Any,
+    tol: float,
+    max_iter: int,
+    init: Any = None,
+    scored: bool = False,
+    rough_covariance: Array | None = None,
 ) -> LassoFit:
-    """With `scored`, the fit has its log determinant."""
+    """With `scored`, the fit has its log determinant.
+
+    `rough_covariance`, a float32 identity, gets an estimate of the correlations after all the
+    sweeps. The fit is then not certified, which saves most of the time of a rough solve.
+    """
     tol, max_iter = check_number(tol, "tol", exclusive=True), check_integer(max_iter, "max_iter")
     start = None
     if init is not None:
@@ -182,7 +192,7 @@ def solve(
     largest = int(np.bincount(labels).max())
     require_memory(32.0 * largest**2, f"A component of {largest:,} variables", "Raise alpha.")
     parts, violation, sweeps, log_determinant, infeasible = _core.solve_glasso(
-        arrays, labels, start, tol, max_iter, scored
+        arrays, labels, start, tol, max_iter, scored, rough_covariance
     )
     if infeasible >= 0:
         raise NoSolution(

@@ -15,7 +15,7 @@ _EXACT_STRESS_NODES = 3000
 _STRESS_PIVOTS, _STRESS_PARTNERS = 256, 48
 _EPOCHS = {2: 120, 4: 60}  # by the power; few dimensions have more local minima
 _NEIGHBOR_STEPS, _SPRING_STEPS = 600, 250
-_EARLY_PULL, _LATE_PULL = 12, 1.7
+_EARLY_PULL, _LATE_PULL = 12, 1.65
 _HEAVIEST = 8  # a weight's limit, over the geometric mean of its node's
 
 

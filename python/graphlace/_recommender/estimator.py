@@ -19,7 +19,7 @@ _GRAPHS = {
     "user ratings": (USER, True),
     "user choices": (USER, False),
 }
-_RIDGES = (0.1, 0.5, 2.0)
+_RIDGES = (0.02, 0.4, 3.0)
 _BLEND_RIDGE = 3.0  # keeps the blend near zero where there is little to validate on
 
 
@@ -59,7 +59,7 @@ class PrecisionRecommender(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     def __init__(
         self,
         *,
-        penalty: float = 1.5,
+        penalty: float = 1.7,
         max_nodes: int = 2000,
         validation_fraction: float = 0.1,
         random_state: Any = None,
@@ -74,7 +74,7 @@ class PrecisionRecommender(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self.verbose = verbose
 
     def fit(self, pairs: Any, ratings: Any) -> Self:
-        """Learn from (m, 2) user and item ids and their ratings. Of repeated pairs, the last counts."""
+        """Learn from (m, 2) user and item ids and their ratings. Of repeats, the last counts."""
         ids, values = _columns(pairs), check_vector(ratings, "ratings")
         if len(values) != len(ids[USER]):
             raise ValueError(f"There are {len(ids[USER])} pairs, but {len(values)} ratings.")
@@ -119,7 +119,7 @@ class PrecisionRecommender(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def predict(self, pairs: Any) -> Array:
-        """Ratings, within the range of those seen. An unknown user or item adds no bias of its own."""
+        """Ratings, within the range of those seen. Unknown ids fall back on the biases."""
         check_is_fitted(self, "users_")
         ids = _columns(pairs)
         numbered = np.column_stack([self._indices[side].find(ids[side]) for side in (USER, ITEM)])

@@ -15,7 +15,7 @@ from .._types import Array, Csr
 USER, ITEM = 0, 1
 BIAS_RIDGES = (5.0, 3.0)
 _MIN_RATINGS = 3  # with fewer, a user or an item is left out of the graphs
-_TOL = 3e-2  # predictions do not improve past this
+_SWEEPS = 2  # predictions do not improve past this
 
 
 class Ratings(NamedTuple):
@@ -49,7 +49,7 @@ class Biases(NamedTuple):
 
 @dataclass
 class Kernel:
-    """A precision graph of one side, whose inverse predicts each rating from those of the others."""
+    """A precision graph of one side, whose inverse predicts each rating from the others."""
 
     side: int
     positions: Array  # each id's row in the graph or -1; it too ends with a -1
@@ -77,9 +77,11 @@ class Kernel:
         products *= scales * scales[:, None]
         np.fill_diagonal(products, 1)
         # Chance correlations shrink with the root of the number of samples.
-        fit = solve(Problem.of_covariance(products), penalty / np.sqrt(n), _TOL, 50)
-        covariance = fit.covariance.astype(np.float32)
-        del fit.__dict__["covariance"]
+        covariance, problem = (
+            np.eye(len(members), dtype=np.float32),
+            Problem.of_covariance(products),
+        )
+        fit = solve(problem, penalty / np.sqrt(n), 1e-2, _SWEEPS, rough_covariance=covariance)
         return cls(side, positions, fit, covariance)
 
     def observe(self, ratings: Ratings, residuals: Array) -> Csr:
