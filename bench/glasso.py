@@ -160,4 +160,17 @@ def recommender() -> None:
         row(name, *cells)
 
 
-BENCHMARKS = (solver, cross_validation, wide, recommender)
+def large_recommender() -> None:
+    """Generated ratings in the shape of MovieLens-1M, with 6,040 users and 3,706 items."""
+    rng = np.random.default_rng(0)
+    chances = np.outer(rng.lognormal(0, 0.9, 6040), rng.lognormal(0, 1.2, 3706))
+    pairs = np.argwhere(rng.random(chances.shape) < 0.047 * chances / chances.mean())
+    users, items = rng.normal(size=(6040, 8)), rng.normal(size=(3706, 8))
+    ratings = (users[pairs[:, 0]] * items[pairs[:, 1]]).sum(axis=1) + rng.normal(0, 2, len(pairs))
+    fit = partial(gl.PrecisionRecommender(random_state=0).fit, pairs, ratings)
+    seconds, memory = timed(partial(peak_gigabytes, fit))
+    header("Ratings", "Seconds", "Peak GB")
+    row(f"{len(pairs):,}", seconds, memory)
+
+
+BENCHMARKS = (solver, cross_validation, wide, recommender, large_recommender)

@@ -26,7 +26,7 @@ def check(S, alpha, tol=1e-4, **options):
     violation = kkt_violation(S, precision, alpha, options.get("penalize_diagonal", False))
     assert fit.converged
     assert violation <= tol
-    assert fit.kkt_violation == pytest.approx(violation, abs=0.1 * tol + 5e-9)  # the check rounds too
+    assert fit.kkt_violation == pytest.approx(violation, abs=0.1 * tol + 5e-9)
     assert_array_equal(precision, precision.T)
     assert fit.precision.data.all()
     np.linalg.cholesky(precision)

@@ -1,6 +1,7 @@
 """Graphs from samples: the graphical lasso."""
 
-from .estimators import GraphicalLasso, GraphicalLassoCV
+from .estimator import GraphicalLasso
+from .selection import GraphicalLassoCV
 from .solver import graphical_lasso, graphical_lasso_path
 from .sparsifiers import sparsify
 

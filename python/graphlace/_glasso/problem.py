@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.linalg import lapack
 
 from .. import _core
 from .._checks import as_floats, check_dense, check_finite, check_number, is_instance
@@ -102,6 +103,17 @@ class Problem:
     def largest_alpha(self) -> float:
         """The penalty from which the graph has no edges."""
         return self.screen(self.arrays(1.0))[1]
+
+    def plain_inverse(self) -> Array | None:
+        """The inverse of S, if S is positive definite."""
+        if self.source.shape[1] < self.size:
+            return None
+        matrix = self.source @ self.source.T if self.is_data else self.source
+        factor, failed = lapack.dpotrf(matrix)
+        if failed or not np.isfinite(factor).all():
+            return None
+        upper = lapack.dpotri(factor)[0]
+        return upper + np.triu(upper, 1).T
 
     def trace_with(self, precision: Any) -> float:
         """tr(S Θ)"""

@@ -182,6 +182,8 @@ def solve(
     """
     tol, max_iter = check_number(tol, "tol", exclusive=True), check_integer(max_iter, "max_iter")
     start = None
+    if init is None and np.ndim(alpha) == 0 and alpha == 0:
+        init = problem.plain_inverse()  # the solution, which descent would take long to reach
     if init is not None:
         start = check_sparse(init.precision if isinstance(init, LassoFit) else init, "init")
         start = start._replace(values=start.values.astype(float, copy=False))
