@@ -7,11 +7,11 @@ import numpy as np
 from sklearn.covariance import EmpiricalCovariance
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._checks import check_choice, check_finite, is_instance
+from .._checks import check_choice, check_finite
 from .._graph import Graph
 from .._runtime import using_threads
 from .._types import Array
-from .problem import Problem, trace_with
+from .problem import Problem, column_names, trace_with
 from .solver import (
     MAX_ITER,
     LassoFit,
@@ -64,12 +64,12 @@ class LassoEstimator(EmpiricalCovariance):  # type: ignore[misc]
 
     def _read(self, X: Any) -> tuple[Array, Any]:
         check_choice(self.mode, "mode", ("cd", "lars"))
-        named = is_instance(X, "pandas", "DataFrame") and X.columns.is_unique
+        names = column_names(X)
         samples = validate_data(self, X, dtype=float, ensure_all_finite=False, ensure_min_samples=2)
-        if named and not np.isfinite(samples).all():
-            column = X.columns[np.isfinite(samples).all(axis=0).argmin()]
+        if names and not np.isfinite(samples).all():
+            column = names[np.isfinite(samples).all(axis=0).argmin()]
             check_finite(samples, f"X (column {column!r})")
-        return check_finite(samples, "X"), X.columns.tolist() if named else None
+        return check_finite(samples, "X"), names
 
     @property
     def _options(self) -> dict[str, bool]:

@@ -30,7 +30,7 @@ class Problem:
             )
         if not np.isfinite(matrix.diagonal()).all():
             check_finite(matrix, name)
-        return cls(matrix, False, matrix.diagonal().copy(), _names(S), **options)
+        return cls(matrix, False, matrix.diagonal().copy(), column_names(S), **options)
 
     @classmethod
     def of_samples(cls, X: Array, location: Array, names: Any, **options: Any) -> "Problem":
@@ -126,9 +126,6 @@ def trace_with(precision: Any, source: Array, is_data: bool) -> float:
     return float(precision.multiply(source).sum())
 
 
-def _names(S: Any) -> Any:
-    return (
-        S.columns.tolist()
-        if is_instance(S, "pandas", "DataFrame") and S.columns.is_unique
-        else None
-    )
+def column_names(table: Any) -> list[Any] | None:
+    named = is_instance(table, "pandas", "DataFrame") and table.columns.is_unique
+    return table.columns.tolist() if named else None

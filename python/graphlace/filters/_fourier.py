@@ -34,7 +34,9 @@ class Spectrum:
 
     def transform(self, signal: Any) -> Array:
         """The signal's coefficient for each eigenvector."""
-        return self._coefficients(Signal(signal, self._operator, "The signal"))
+        checked = Signal(signal, self._operator, "The signal")
+        checked.check_finite()
+        return np.tensordot(self._duals.T, np.asarray(checked.restore(checked.matrix)), 1)
 
     def inverse(self, coefficients: Any) -> Array:
         """The signal that has these coefficients."""
@@ -46,10 +48,6 @@ class Spectrum:
         """Filter with a free gain for each eigenvalue, or with a function of the eigenvalues."""
         gains = self._per_eigenvalue(gains(self.eigenvalues) if callable(gains) else gains, "gains")
         return self.inverse((self.transform(signal).T * gains.T).T)
-
-    def _coefficients(self, signal: Signal) -> Array:
-        signal.check_finite()
-        return np.tensordot(self._duals.T, np.asarray(signal.restore(signal.matrix)), 1)
 
     def _per_eigenvalue(self, values: Any, name: str) -> Array:
         array = np.asarray(values)
