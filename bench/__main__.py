@@ -10,7 +10,7 @@ import graphlace as gl
 
 from .data import MissingData
 
-AREAS = ("hill", "filters", "reduction", "glasso", "threads")
+AREAS = ("hill", "filters", "reduction", "glasso", "nn", "threads")
 
 
 def main() -> None:

@@ -35,10 +35,12 @@ def model():
 def test_kriging_follows_its_formula():
     covariance = np.corrcoef(TASTES.T).astype("f4")
     observed = check_sparse((TASTES * SEEN).astype("f4"), "observed")
-    weights = observed._replace(values=_core.kriging_weights(observed, covariance, 0.5))
-    found = _core.kriging_predictions(
-        weights, covariance, np.full(80, 3, "i4"), np.arange(80, dtype="i4")
+    weights = _core.kriging_weights(
+        observed, observed.values[:, None] * np.float32([0, 1]), covariance, 0.5
     )
+    found = _core.kriging_predictions(
+        observed, weights, covariance, np.full(80, 3, "i4"), np.arange(80, dtype="i4")
+    )[:, 1]
     system = covariance[SEEN[3]][:, SEEN[3]] + 0.5 * np.eye(SEEN[3].sum())
     assert_allclose(
         found, covariance[:, SEEN[3]] @ np.linalg.solve(system, TASTES[3, SEEN[3]]), atol=1e-3

@@ -19,6 +19,15 @@ void register_typed(py::module_& module) {
   module.def("fill_random", [](MatrixView<T> out, std::uint64_t seed, Index first_stream) {
     run_native([&](const Context& context) { fill_random(context, seed, first_stream, out); });
   });
+  module.def("drop_out", [](std::span<const T> values, std::span<const T> gates, double rate,
+                            std::uint64_t seed) {
+    require_shapes(gates.empty() || gates.size() == values.size());
+    py::array_t<T> kept(std::ssize(values));
+    T* out = kept.mutable_data();
+    run_native(
+        [&](const Context& context) { drop_out(context, seed, rate, values, gates.data(), out); });
+    return kept;
+  });
 }
 
 }  // namespace
@@ -47,6 +56,7 @@ void register_base(py::module_& module) {
   module.def("supports_avx2", &supports_avx2);
   module.def("thread_limit", &thread_limit);
   module.def("set_thread_limit", &set_thread_limit);
+  module.def("share_host_threads", &share_host_threads);
   module.def("empty", [](Index rows, Index cols, const py::dtype& dtype) {
     return dtype.itemsize() == 4 ? NewMatrix<float>(rows, cols).array
                                  : NewMatrix<double>(rows, cols).array;

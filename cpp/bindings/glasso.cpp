@@ -56,24 +56,26 @@ void register_glasso(py::module_& module) {
                           found.asymmetry);
   });
   module.def("solve_glasso", &solve);
-  module.def("kriging_weights", [](CsrView<float> observed, Input<float> covariance, float ridge) {
-    require_shapes(covariance.rows == observed.cols && covariance.cols == observed.cols);
-    py::array_t<float> weights(observed.offsets[observed.rows]);
-    float* out = weights.mutable_data();
+  module.def("kriging_weights", [](CsrView<float> observed, Input<float> signals,
+                                   Input<float> covariance, float ridge) {
+    require_shapes(covariance.rows == observed.cols && covariance.cols == observed.cols &&
+                   signals.rows == observed.entries());
+    NewMatrix<float> weights(signals.rows, signals.cols);
     run_native([&](const Context& context) {
-      glasso::kriging_weights(context, observed, covariance, ridge, out);
+      glasso::kriging_weights(context, observed, signals, covariance, ridge, weights.view);
     });
-    return weights;
+    return weights.array;
   });
-  module.def("kriging_predictions", [](CsrView<float> weights, Input<float> covariance, Nodes rows,
-                                       Nodes columns) {
-    require_shapes(covariance.cols == weights.cols && rows.size() == columns.size());
-    py::array_t<double> predictions(std::ssize(rows));
-    double* out = predictions.mutable_data();
+  module.def("kriging_predictions", [](CsrView<float> observed, Input<float> weights,
+                                       Input<float> covariance, Nodes rows, Nodes columns) {
+    require_shapes(covariance.cols == observed.cols && weights.rows == observed.entries() &&
+                   rows.size() == columns.size());
+    NewMatrix<float> out(std::ssize(rows), weights.cols);
     run_native([&](const Context& context) {
-      glasso::kriging_predictions(context, weights, covariance, rows, columns.data(), out);
+      glasso::kriging_predictions(context, observed, weights, covariance, rows, columns.data(),
+                                  out.view);
     });
-    return predictions;
+    return out.array;
   });
 }
 

@@ -57,6 +57,7 @@ _HOMES = {
     "show_config": "._runtime",
     "spanning_tree": "._points",
 }
+_EXTRAS = ("distributed", "nn", "plot")  # not in __all__, since their packages may be missing
 
 
 def __getattr__(name: str) -> Any:
@@ -64,7 +65,7 @@ def __getattr__(name: str) -> Any:
         return import_module("importlib.metadata").version(__name__)
     if name in _HOMES:
         return getattr(import_module(_HOMES[name], __name__), name)
-    if name in __all__:
+    if name in __all__ or name in _EXTRAS:
         return import_module(f".{name}", __name__)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 

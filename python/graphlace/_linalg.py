@@ -9,6 +9,8 @@ import numpy as np
 from . import _core
 from ._types import Array, Csr, DType
 
+_BAND_ROWS = 1536  # at 100 columns, this many rows of Z stay in a core's cache
+
 
 def product(left: Csr | Array, right: Array, out: Array | None = None, scale: float = 1) -> Array:
     """`scale * left @ right` in the precision of `left`, added to `out` if that is given."""
@@ -37,6 +39,14 @@ def random_matrix(rows: int, cols: int, dtype: DType, seed: int, first_row: int 
 def transpose(matrix: Csr) -> Csr:
     rows = matrix.shape[0]
     return Csr(*_core.transpose_in_bands(matrix, max(rows, 1)), rows)
+
+
+def transposed_bands(matrix: Csr) -> Csr:
+    """The transpose, for `_core.multiply`, in bands whose dense rows stay in cache."""
+    n_rows, n_cols = matrix.shape
+    # Every band has an offset for every column, so it must hold a few entries for each.
+    band_rows = max(_BAND_ROWS, 4 * n_cols * n_rows // max(len(matrix.values), 1))
+    return Csr(*_core.transpose_in_bands(matrix, band_rows), n_rows)
 
 
 def with_diagonal(matrix: Csr, diagonal: Array | float, first_column: int = 0) -> Csr:

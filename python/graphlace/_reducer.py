@@ -8,9 +8,9 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from . import _core
-from ._checks import check_choice, check_integer, check_number, to_scipy
+from ._checks import check_choice, check_integer, check_number, draw_seed, to_scipy
 from ._graph import Graph
-from ._layout.components import choose_method, layout
+from ._layout.components import LAYOUTS, choose_method, layout
 from ._linalg import eigenpairs, product
 from ._points import builders
 from ._points.space import Points, Search
@@ -29,14 +29,15 @@ class GraphReducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
     n_components : int
     graph : {"neighbors", "cheapest", "spanning"}
         See `neighbor_graph`, `cheapest_graph` and `spanning_tree`.
-    layout : {"auto", "neighbor", "stress", "spring"}
-        See `layout`. "auto" is "neighbor" in up to three dimensions, and "stress" in more.
+    layout : {"auto", "neighbor", "stress", "spring", "sage"}
+        See `layout`. "auto" is "neighbor" in up to three dimensions, and "stress" in more. "sage"
+        trains GraphSAGE on the rows' values, and needs the `torch` extra.
     n_neighbors : int
         More keeps more of the global shape, and less of the finest detail.
     metric : {"euclidean", "cosine", "precomputed"}
     power : float, optional
         Edges have the weight ``1 / distance**power``. By default it is 6 for the "neighbor" layout,
-        which needs the nearest neighbours to stand out, and otherwise 1.
+        which needs the nearest neighbours to stand out, 5 for "sage", and otherwise 1.
     max_edges : int
         The most that a cheapest graph may have.
     random_state : int, RandomState or Generator, optional
@@ -88,9 +89,13 @@ class GraphReducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
     def fit(self, X: Any, y: Any = None) -> Self:
         """Embed the rows of an array, a sparse matrix or a DataFrame. `y` is ignored."""
         dims = check_integer(self.n_components, "n_components")
-        method = choose_method(self.layout, "layout", dims)
+        method = check_choice(self.layout, "layout", (*LAYOUTS, "sage"))
+        if method != "sage":
+            method = choose_method(method, "layout", dims)
+        elif self.metric == "precomputed":
+            raise ValueError("layout='sage' needs the rows' values, not precomputed distances.")
         check_choice(self.graph, "graph", ("neighbors", "cheapest", "spanning"))
-        usual_power = 6 if method == "neighbor" else 1
+        usual_power = {"neighbor": 6, "sage": 5}.get(method, 1)
         power = check_number(usual_power if self.power is None else self.power, "power")
         n_neighbors = check_integer(self.n_neighbors, "n_neighbors")
         self.__dict__.pop("embedding_", None)  # so that a failed fit leaves no stale one
@@ -100,14 +105,7 @@ class GraphReducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
             points = points.take(firsts, among=firsts)  # a copy, which `transform` can rely on
             lengths = self._lengths(points, firsts)
             graph = builders.weighted(lengths, power, X if len(firsts) == len(sets) else None)
-            positions = layout(
-                graph,
-                dims,
-                method,
-                init=None if method == "stress" else _principal_axes(points, dims),
-                random_state=self.random_state,
-                verbose=self.verbose,
-            )
+            positions, network = self._lay_out(graph, points, dims, method, power)
             if len(firsts) < len(sets):
                 graph = builders.weighted(_with_copies(lengths, firsts, sets), power, X)
 
@@ -115,7 +113,7 @@ class GraphReducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
             points = replace(points, rows=np.empty((0, 0)))
         self._points, self._firsts, self._positions = points, firsts, positions
         self._method, self._n_placing = method, min(n_neighbors + dims, len(firsts))
-        self._n_features_out = dims
+        self._n_features_out, self._network = dims, network
         self.graph_: Graph = graph
         self.embedding_: Array = positions[sets]
         return self
@@ -138,6 +136,9 @@ class GraphReducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
                 queries = queries.take(np.arange(len(queries)), among=self._firsts)
             neighbors, squares = Search(fitted, queries).nearest(self._n_placing)
             lengths = fitted.lengths(squares)
+            if self._network is not None:
+                placed = self._network.place(fitted.rows, queries.rows, neighbors, lengths)
+                return np.where(lengths[:, :1] > 0, placed, self._positions[neighbors[:, 0]])
         batches = [slice(k, k + _PLACING_BATCH) for k in range(0, len(queries), _PLACING_BATCH)]
         keeps_lengths = self._method == "stress"
         return np.vstack(
@@ -159,6 +160,20 @@ class GraphReducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         points = Points.read(rows, self.metric if fitted is None else fitted.metric, like=fitted)
         validate_data(self, X, reset=fitted is None, skip_check_array=True)
         return points
+
+    def _lay_out(
+        self, graph: Graph, points: Points, dims: int, method: str, power: float
+    ) -> tuple[Array, Any]:
+        """The positions, and the network that gave them, if one did."""
+        if method == "sage":
+            from .nn._sage import train
+
+            return train(
+                graph, points.rows, dims, power, draw_seed(self.random_state), self.verbose
+            )
+        init = None if method == "stress" else _principal_axes(points, dims)
+        options = {"init": init, "random_state": self.random_state, "verbose": self.verbose}
+        return layout(graph, dims, method, **options), None
 
     def _lengths(self, points: Points, rows: Array) -> Csr:
         if self.graph == "neighbors":

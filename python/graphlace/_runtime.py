@@ -27,10 +27,22 @@ def show_config() -> None:
 
 
 @contextmanager
-def using_threads(n_jobs: int | None) -> Iterator[None]:
+def needing_extra(extra: str, what: str) -> Iterator[None]:
+    """Around the import of an optional package."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise ImportError(
+            f"{what} needs {error.name}. Install graphlace's {extra!r} extra: "
+            f'pip install ".[{extra}]" in its folder.'
+        ) from error
+
+
+@contextmanager
+def using_threads(n_jobs: int | None) -> Iterator[int]:
     """Run the calling thread's native calls on `n_jobs` threads, counted as scikit-learn does."""
     if n_jobs is None:
-        yield
+        yield _core.thread_limit()
         return
     if not isinstance(n_jobs, Integral) or n_jobs == 0:
         raise ValueError(f"n_jobs must be None or a non-zero integer, not {n_jobs!r}.")
@@ -39,7 +51,7 @@ def using_threads(n_jobs: int | None) -> Iterator[None]:
     most = max(limit, 4 * (os.cpu_count() or 1))
     _core.set_thread_limit(int(min(n_jobs, most) if n_jobs > 0 else max(1, limit + 1 + n_jobs)))
     try:
-        yield
+        yield _core.thread_limit()
     finally:
         _core.set_thread_limit(limit)
 

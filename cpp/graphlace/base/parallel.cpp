@@ -1,5 +1,6 @@
 #include "graphlace/base/parallel.hpp"
 
+#include <dlfcn.h>
 #include <omp.h>
 #include <pthread.h>
 
@@ -10,11 +11,52 @@
 namespace graphlace {
 namespace {
 
+// The entry points of another copy of libgomp.
+struct Runtime {
+  void (*parallel)(void (*)(void*), void*, unsigned, unsigned);
+  int (*thread_number)();
+  int (*pause)(omp_pause_resource_t);
+};
+std::atomic<const Runtime*> host = nullptr;
+
 // libgomp's workers do not survive a fork, and the child would wait for them forever.
-void stop_workers() { omp_pause_resource_all(omp_pause_hard); }
+void stop_workers() {
+  omp_pause_resource_all(omp_pause_hard);
+  if (const Runtime* runtime = host) runtime->pause(omp_pause_hard);
+}
 [[maybe_unused]] const int fork_handler = pthread_atfork(stop_workers, nullptr, nullptr);
 
+// Runs body(thread) on each thread. Always ask for the whole team: libgomp ends and respawns
+// workers whenever the size changes.
+template <class Body>
+void run_team(int threads, Body body) {
+  if (const Runtime* runtime = host) {
+    const auto start = [](void* data) {
+      (*static_cast<Body*>(data))(host.load()->thread_number());
+    };
+    return runtime->parallel(start, &body, threads, 0);
+  }
+#pragma omp parallel num_threads(threads)
+  body(omp_get_thread_num());
+}
+
+template <class Function>
+bool find_symbol(const char* name, Function& function) {
+  function = reinterpret_cast<Function>(dlsym(RTLD_DEFAULT, name));
+  return function != nullptr;
+}
+
 }  // namespace
+
+void share_host_threads() {
+  static Runtime found;
+  if (!host && find_symbol("GOMP_parallel", found.parallel) &&
+      find_symbol("omp_get_thread_num", found.thread_number) &&
+      find_symbol("omp_pause_resource_all", found.pause) &&
+      found.pause != &omp_pause_resource_all) {
+    host = &found;
+  }
+}
 
 int thread_limit() { return omp_get_max_threads(); }
 
@@ -42,20 +84,19 @@ void parallel_tasks(const Context& context, Index count, const std::function<voi
   }
   std::atomic<bool> failed = false;
   std::exception_ptr failure;
-  // Always the whole team: libgomp ends and respawns workers whenever the size changes.
-#pragma omp parallel num_threads(threads)
-  try {
-    const int thread = omp_get_thread_num();
-    for (int t = 0; t < threads; ++t) {
-      Share& share = shares[(thread + t) % threads];
-      for (Index k; !failed && share.next < share.end && (k = share.next++) < share.end;) {
-        if (thread == 0 && context.poll) context.poll();
-        task(k);
+  run_team(threads, [&](int thread) {
+    try {
+      for (int t = 0; t < threads; ++t) {
+        Share& share = shares[(thread + t) % threads];
+        for (Index k; !failed && share.next < share.end && (k = share.next++) < share.end;) {
+          if (thread == 0 && context.poll) context.poll();
+          task(k);
+        }
       }
+    } catch (...) {
+      if (!failed.exchange(true)) failure = std::current_exception();
     }
-  } catch (...) {
-    if (!failed.exchange(true)) failure = std::current_exception();
-  }
+  });
   if (failure) std::rethrow_exception(failure);
 }
 

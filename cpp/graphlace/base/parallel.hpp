@@ -11,6 +11,11 @@ namespace graphlace {
 int thread_limit();
 void set_thread_limit(int threads);
 
+// From now on, run on the workers of a GNU OpenMP runtime that the process has loaded globally, as
+// PyTorch does. A wheel has its own copy of the runtime, and two sets of idle workers would spin on
+// the cores that the other needs.
+void share_host_threads();
+
 // How a call runs.
 struct Context {
   int threads = thread_limit();

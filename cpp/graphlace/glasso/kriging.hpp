@@ -8,13 +8,15 @@
 
 namespace graphlace::glasso {
 
-// Writes (W[O, O] + ridge I)^-1 r_O for each row, in the order of the entries.
+// Writes (W[O, O] + ridge I)^-1 r_O for each row of `observed`, whose values play no part.
+// `signals` and `weights` have a row for each entry, and a column for each r.
 void kriging_weights(const Context& context, CsrView<float> observed,
-                     MatrixView<const float> covariance, float ridge, float* weights);
+                     MatrixView<const float> signals, MatrixView<const float> covariance,
+                     float ridge, MatrixView<float> weights);
 
-// The prediction for each pair of a row and a column, or zero if either is negative.
-void kriging_predictions(const Context& context, CsrView<float> weights,
-                         MatrixView<const float> covariance, std::span<const Node> rows,
-                         const Node* columns, double* out);
+// The predictions for each pair of a row and a column, or zeros if either is negative.
+void kriging_predictions(const Context& context, CsrView<float> observed,
+                         MatrixView<const float> weights, MatrixView<const float> covariance,
+                         std::span<const Node> rows, const Node* columns, MatrixView<float> out);
 
 }  // namespace graphlace::glasso

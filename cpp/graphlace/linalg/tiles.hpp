@@ -89,11 +89,12 @@ class Tiles {
     });
   }
 
-  // Copies a block's rows of the signal. Throws std::overflow_error if one is not finite.
-  void load(const Block& block, MatrixView<const T> signal, T* values) const {
+  // Copies a block's rows of the signal. Throws std::overflow_error if one is not finite. A `dual`
+  // signal is scaled as results are, so that its inner products with tiles are those with results.
+  void load(const Block& block, MatrixView<const T> signal, T* values, bool dual = false) const {
     if (signal.cols < width_ || block.end == op_.size()) std::fill_n(values, block.size, T(0));
     each_row(block, signal, [&](auto columns, Index node, Index at) {
-      const T scale = op_.scales ? op_.scales[node] : 1;
+      const T scale = !op_.scales ? 1 : dual ? 1 / op_.scales[node] : op_.scales[node];
       const T* __restrict from = signal.row(node);
       T* __restrict to = values + at;
       for (Index j = 0; j < columns; ++j) to[j] = scale * from[j];

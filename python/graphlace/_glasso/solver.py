@@ -52,15 +52,7 @@ class LassoFit:
     @cached_property
     def graph(self) -> Graph:
         """The partial correlations, as a signed graph."""
-        entries, scales = self.precision.tocoo(), self.precision.diagonal() ** -0.5
-        values = (
-            -entries.data
-            * (scales[entries.row] * scales[entries.col])
-            * (entries.row != entries.col)
-        )
-        return Graph(
-            sp.coo_array((values, entries.coords), entries.shape), self.names, directed=False
-        )
+        return Graph(partial_correlations(self.precision), self.names, directed=False)
 
     @property
     def density(self) -> float:
@@ -81,6 +73,13 @@ class LassoFit:
         for members in self._blocks():
             logs[members] = 2 * np.log(self._factor(members).diagonal())
         return float(logs.sum())
+
+
+def partial_correlations(precision: Any) -> Any:
+    entries, scales = precision.tocoo(), precision.diagonal() ** -0.5
+    rows, columns = entries.coords
+    values = -entries.data * (scales[rows] * scales[columns]) * (rows != columns)
+    return sp.csr_array((values, entries.coords), entries.shape)
 
 
 def dense_shape(matrix: Any) -> tuple[int, int]:

@@ -1,5 +1,5 @@
 """Rating prediction from precision graphs of users and items."""
 
-from .estimator import PrecisionRecommender
+from .linear import PrecisionRecommender
 
 __all__ = ["PrecisionRecommender"]

@@ -32,14 +32,15 @@ def rational_approximation(func: Response, interval: Interval, tol: float) -> Su
         width = interval[1] - interval[0]
         poles = poles[np.isfinite(poles) & (poles.imag > -1e-15 * width)]
         poles = np.where(abs(poles.imag) <= 1e-15 * width, poles.real, poles)
-        on_interval = (poles.imag == 0) & (interval[0] <= poles.real) & (poles.real <= interval[1])
-        found = _fit_residues(poles[~on_interval], samples, values, tol)
-
+        gaps = abs(poles - poles.real.clip(*interval)) / (width or 1)
         between = samples[:-1, None] + np.diff(samples)[:, None] * [0.25, 0.5, 0.75]
         points = np.unique(np.r_[checks, between.ravel(), poles.real.clip(*interval)])
-        errors = abs(found._response(points) - func(points))
-        if errors.max() <= 0.5 * tol:  # the solvers get the other half
-            return found
+        # A pole right beside the interval is hard to solve with, and is often only rounding.
+        for clearance in (1e-5, 2e-13):
+            found = _fit_residues(poles[gaps > clearance], samples, values, tol)
+            errors = abs(found._response(points) - func(points))
+            if errors.max() <= 0.5 * tol:  # the solvers get the other half
+                return found
         bad = points[errors > 0.25 * tol]
         samples = np.union1d(samples, bad[:: 1 + len(bad) // 200])
     return None

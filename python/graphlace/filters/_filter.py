@@ -30,16 +30,19 @@ class Report(NamedTuple):
 
 
 def filter_signal(
-    variable: Variable,
+    variable: Variable | None,
     run: Callable[[Operator, Array, Tally], Array],
     graph: Any,
     signal: Any,
     n_jobs: int | None,
 ) -> Report:
-    """Check the user's arguments, call `run` on them, and give its result the signal's form."""
+    """Check the user's arguments, call `run` on them, and give its result the signal's form.
+
+    With no variable, the graph is the operator itself.
+    """
     tally = Tally()
     with using_threads(n_jobs):
-        operator = variable.on(with_rows_of(signal, graph))
+        operator = variable.on(with_rows_of(signal, graph)) if variable else graph
         checked = Signal(signal, operator, "The signal")
         try:
             result = run(operator, checked.matrix, tally)

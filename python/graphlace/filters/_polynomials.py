@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy import polynomial as npp
@@ -39,7 +39,7 @@ class Series(Filter):
 
         def run(operator: Operator, matrix: Array, tally: Tally) -> Array:
             self._check(operator)
-            return self._in_basis(np.eye(len(self._coefficients))).run(operator, matrix, tally)
+            return self._basis.run(operator, matrix, tally)
 
         return filter_signal(self._variable, run, graph, signal, n_jobs).signal
 
@@ -52,6 +52,19 @@ class Series(Filter):
     @cached_property
     def _own(self) -> Recurrence:
         return self._in_basis(self._coefficients[None])
+
+    @cached_property
+    def _basis(self) -> Recurrence:
+        return self._in_basis(np.eye(len(self._coefficients)))
+
+    def _with_coefficients(self, coefficients: Any) -> Self:
+        other = type(self)(coefficients, self.operator, **self._settings)
+        return other._like(self)
+
+    @property
+    def _settings(self) -> dict[str, Any]:
+        """The keyword arguments that define the basis."""
+        return {}
 
     @property
     def _order(self) -> int:
@@ -151,6 +164,10 @@ class IntervalSeries(Series):
     def interval(self) -> Interval:
         return self._interval
 
+    @property
+    def _settings(self) -> dict[str, Any]:
+        return {"interval": self._interval}
+
     def _check(self, operator: Operator) -> None:
         operator._require_real_spectrum(f"A {type(self).__name__} filter")
         if self._covers(operator.interval) or self._covers(operator._tight_interval):
@@ -223,6 +240,10 @@ class Jacobi(IntervalSeries):
         super().__init__(coefficients, operator, self_loops, interval=interval)
         self._a = check_number(a, "a", -1, exclusive=True)
         self._b = check_number(b, "b", -1, exclusive=True)
+
+    @property
+    def _settings(self) -> dict[str, Any]:
+        return super()._settings | {"a": self._a, "b": self._b}
 
     def _in_basis(self, weights: Array) -> Recurrence:
         a, b, k = self._a, self._b, np.arange(2, self._order + 1)

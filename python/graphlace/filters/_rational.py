@@ -86,7 +86,8 @@ class Rational(Filter):
         self._denominator = npp.polytrim(check_vector(denominator, "denominator"))
         if not self._denominator.any():
             raise ValueError("denominator must not be zero.")
-        self._parts = self._factorise(*check_solver(tol, method))
+        self._tol, self._method = check_solver(tol, method)
+        self._parts = self._factorise(self._tol, self._method)
         # Rounding splits a repeated real pole into a complex pair, which could pass for harmless.
         places = self.poles.real
         rounding = 1e-15 * npp.polyval(abs(places), abs(self._denominator))

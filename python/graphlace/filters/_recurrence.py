@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -65,20 +65,41 @@ class Recurrence(NamedTuple):
         """The first polynomial's coefficients by ascending power."""
         return self.weights[0] if self.is_powers else power_series(lambda x: self.evaluate(x)[0])
 
-    def run(self, operator: Operator, signal: Array, tally: Tally) -> Array:
-        """Each polynomial of the operator times the signal, stacked."""
-        (n_rows, n_columns), count, order = signal.shape, len(self.weights), len(self.steps)
+    def run(
+        self,
+        operator: Operator,
+        signal: Array,
+        tally: Tally,
+        probe: tuple[Array, Array] | None = None,
+    ) -> Array:
+        """Each polynomial of the operator times the signal, stacked.
+
+        `probe` is another signal and a matrix of zeros, whose row k then adds up to that signal's
+        inner product with term k.
+        """
+        count = len(self.weights)
         if count > 1:
             remedy = "Use fewer filters or columns at a time."
             require_memory(2.0 * count * signal.nbytes, f"A stack of {count} signals", remedy)
+        out = np.empty((count, *signal.shape), signal.dtype)
+        outputs = [out[k] for k in range(count)]
+        _core.run_recurrence(signal, *self._on(operator, signal), self.weights, outputs, probe)
+        tally.products += len(self.steps)
+        return out
+
+    def sum_terms(self, operator: Operator, signals: list[Array]) -> Array:
+        """The sum of each term of the operator times its own signal. The weights play no part."""
+        out = np.empty(signals[0].shape, signals[0].dtype)
+        _core.sum_recurrence(out, *self._on(operator, out), signals)
+        return out
+
+    def _on(self, operator: Operator, signal: Array) -> tuple[Any, Array]:
+        """The operator's kernel as the core takes it, and the steps in terms of that."""
         steps = self.steps
         if (operator._shift, operator._slope) != (0, 1):
             steps = self.substitute(operator._shift, operator._slope).steps
-        form = operator._kernel.form(signal.dtype, work=order * (1 + n_columns / 4))
-        out = np.empty((count * n_rows, n_columns), signal.dtype)
-        _core.run_recurrence(signal, (*form, operator._scales), steps, self.weights, out)
-        tally.products += order
-        return out.reshape(count, n_rows, n_columns)
+        form = operator._kernel.form(signal.dtype, work=len(steps) * (1 + signal.shape[1] / 4))
+        return (*form, operator._scales), steps
 
 
 def power_series(polynomial: Callable[[Array], Array]) -> Array:

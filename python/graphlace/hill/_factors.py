@@ -6,11 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from .. import _core
-from .._linalg import product, random_matrix
+from .._linalg import product, random_matrix, transposed_bands
 from .._types import Array, Csr
 from ._block import Block
-
-_BAND_ROWS = 1536  # at 100 columns, this many rows of Z stay in a core's cache
 
 
 class Factor(ABC):
@@ -39,10 +37,7 @@ class DenseFactor(Factor):
 class SparseFactor(Factor):
     def __init__(self, rows: Csr, block: Block) -> None:
         super().__init__(rows, block)
-        n_rows, n_cols = rows.shape
-        # Every band has an offset for every column, so it must hold a few entries for each.
-        band_rows = max(_BAND_ROWS, 4 * n_cols * n_rows // max(len(rows.values), 1))
-        self._bands = Csr(*_core.transpose_in_bands(rows, band_rows), n_rows)
+        self._bands = transposed_bands(rows)
 
     def project(self, fixed: Array) -> Array:
         out = _core.empty(self.rows.shape[1], fixed.shape[1], fixed.dtype)
