@@ -1,4 +1,5 @@
 #include "arrays.hpp"
+#include "graphlace/graph/edges.hpp"
 #include "graphlace/graph/inspect.hpp"
 #include "graphlace/graph/rebuild.hpp"
 #include "graphlace/graph/reorder.hpp"
@@ -103,6 +104,16 @@ void register_typed(py::module_& module) {
 }  // namespace
 
 void register_graph(py::module_& module) {
+  module.def("gather_edges", [](Input<Index> ends, Numbers weights, Node n_nodes, bool mirror,
+                                int repeats) {
+    require_shapes(ends.cols == 2 && n_nodes >= 0 &&
+                   (weights.empty() || std::ssize(weights) == ends.rows));
+    std::optional<std::pair<Node, Node>> refused;
+    const py::tuple arrays = build_csr<double>([&](const Context& context, auto allocate) {
+      refused = gather_edges(context, {ends, weights, n_nodes, mirror, Repeats{repeats}}, allocate);
+    });
+    return py::make_tuple(arrays, refused);
+  });
   register_typed<float>(module);
   register_typed<double>(module);
 }

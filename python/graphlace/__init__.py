@@ -5,6 +5,17 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from . import datasets, filters, metrics
+    from . import nn as nn
+    from . import plot as plot
+    from ._attributes import SparseFrame
+    from ._files import (
+        read_attributes,
+        read_edges,
+        read_ratings,
+        read_table,
+        write_edges,
+        write_embedding,
+    )
     from ._glasso import (
         GraphicalLasso,
         GraphicalLassoCV,
@@ -18,6 +29,7 @@ if TYPE_CHECKING:
     from ._recommender import PrecisionRecommender
     from ._reducer import GraphReducer
     from ._runtime import show_config
+    from ._saving import load, save
     from .hill import HILL
 
 __all__ = [
@@ -27,17 +39,26 @@ __all__ = [
     "GraphicalLasso",
     "GraphicalLassoCV",
     "PrecisionRecommender",
+    "SparseFrame",
     "cheapest_graph",
     "datasets",
     "filters",
     "graphical_lasso",
     "graphical_lasso_path",
     "layout",
+    "load",
     "metrics",
     "neighbor_graph",
+    "read_attributes",
+    "read_edges",
+    "read_ratings",
+    "read_table",
+    "save",
     "show_config",
     "spanning_tree",
     "sparsify",
+    "write_edges",
+    "write_embedding",
 ]
 
 # Names load on first use, since importing SciPy and scikit-learn takes a second.
@@ -49,6 +70,15 @@ _HOMES = {
     "graphical_lasso_path": "._glasso",
     "sparsify": "._glasso",
     "Graph": "._graph",
+    "SparseFrame": "._attributes",
+    "read_edges": "._files",
+    "read_attributes": "._files",
+    "read_table": "._files",
+    "read_ratings": "._files",
+    "write_edges": "._files",
+    "write_embedding": "._files",
+    "save": "._saving",
+    "load": "._saving",
     "HILL": ".hill",
     "GraphReducer": "._reducer",
     "cheapest_graph": "._points",

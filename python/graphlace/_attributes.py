@@ -9,8 +9,22 @@ import scipy.sparse as sp
 
 from ._checks import as_floats, check_dense, check_sparse, from_scipy, is_instance, to_scipy
 from ._graph import Graph, require_known_order
-from ._ids import IdIndex, counts_from, preview, unique_ids
+from ._ids import IdIndex, as_ids, counts_from, preview, unique_ids
 from ._types import Array, Csr
+
+
+@dataclass(frozen=True, eq=False)
+class SparseFrame:
+    """A sparse matrix with ids for its rows and names for its columns.
+
+    As `attributes` it is matched to nodes by `index`, like a DataFrame.
+    """
+
+    matrix: Any
+    index: Any
+    columns: Any
+
+    ndim = 2
 
 
 @dataclass(frozen=True)
@@ -119,6 +133,8 @@ def check_overlap(nodes: Array, ids: Array, name: str) -> None:
 
 
 def _read_table(matrix: Any, name: str, schema: Schema | None) -> Table:
+    if isinstance(matrix, SparseFrame):
+        return _read_sparse_frame(matrix, name, schema)
     if is_instance(matrix, "pandas", "Series"):
         matrix = matrix.to_frame()
     is_frame = is_instance(matrix, "pandas", "DataFrame")
@@ -133,6 +149,27 @@ def _read_table(matrix: Any, name: str, schema: Schema | None) -> Table:
         )
     ids = unique_ids(matrix.index, f"The index of {name}") if is_frame else None
     return Table(name, checked, Schema(checked.shape[1]), ids)
+
+
+def _read_sparse_frame(frame: SparseFrame, name: str, schema: Schema | None) -> Table:
+    """Columns that the fit did not have are ignored, like unseen words."""
+    ids, names = (
+        unique_ids(part, f"The labels of {name}") for part in (frame.index, frame.columns)
+    )
+    matrix = check_sparse(frame.matrix, name)
+    if matrix.shape != (len(ids), len(names)):
+        raise ValueError(
+            f"{name} has {len(ids)}×{len(names)} labels, but the shape {matrix.shape}."
+        )
+    if schema is None:
+        return Table(name, matrix, Schema(len(names), names.tolist()), ids)
+    if schema.names is None or schema.levels:
+        raise TypeError(f"{name} must be of the kind that it was in fit, not a SparseFrame.")
+    entries = to_scipy(matrix).tocoo()
+    columns = IdIndex(as_ids(schema.names, name)).find(names)[entries.col]
+    known, shape = columns >= 0, (len(ids), schema.n_columns)
+    moved = sp.coo_array((entries.data[known], (entries.row[known], columns[known])), shape)
+    return Table(name, check_sparse(moved, name), schema, ids)
 
 
 def _read_frame(frame: Any, name: str, schema: Schema | None) -> Table:

@@ -142,6 +142,22 @@ def check_sparse(matrix: Any, name: str) -> Csr:
     return csr
 
 
+def check_csr(csr: Csr) -> Csr:
+    """Rows from a file, which must be valid as they stand."""
+    offsets, indices, values, n_cols = csr
+    is_plain = (
+        offsets.dtype == np.int64
+        and indices.dtype == np.int32
+        and values.dtype in (np.float32, np.float64)
+        and offsets.ndim == 1
+        and indices.shape == values.shape == tuple(offsets[-1:])
+        and max(len(offsets) - 1, check_integer(n_cols, "n_cols", 0)) <= MAX_SIZE
+    )
+    if not is_plain or any(_inspect(csr, "A matrix")[:2]):
+        _refuse_malformed("A matrix")
+    return csr
+
+
 def from_scipy(matrix: Any) -> Csr:
     """Borrow the arrays of a CSR matrix of floats that needs no checking."""
     return Csr(

@@ -108,8 +108,7 @@ class Graph:
             other repeat is refused. "sum" without weights counts the repeats.
         """
         ids, ends = number_nodes(pair_ids(edges, "edges"), nodes)
-        matrix = edge_matrix(ends.reshape(-1, 2), weights, len(ids), directed, duplicates, ids.item)
-        return cls(matrix, ids, directed)._with_inferred_order(nodes is None)
+        return cls._from_numbered(ends, weights, ids, directed, duplicates, nodes is None)
 
     @classmethod
     def from_edge_index(
@@ -132,18 +131,29 @@ class Graph:
         outside = index[(index < 0) | (index >= n_nodes)]
         if len(outside):
             raise ValueError(f"edge_index names node {outside[0]}, but n_nodes is {n_nodes}.")
-        ends = index.T.astype(np.int64)
-        return cls(edge_matrix(ends, weights, n_nodes, True, duplicates, int).T)
+        matrix = edge_matrix(index[::-1].T, weights, n_nodes, True, duplicates, int)
+        return cls._of(matrix, np.arange(n_nodes), not _core.is_symmetric(matrix))
+
+    @classmethod
+    def _from_numbered(
+        cls, ends: Array, weights: Any, ids: Array, directed: Any, duplicates: str, inferred: bool
+    ) -> Self:
+        if directed not in (True, False):
+            raise TypeError(f"directed must be True or False, not {directed!r}.")
+        matrix = edge_matrix(ends.reshape(-1, 2), weights, len(ids), directed, duplicates, ids.item)
+        return cls._of(matrix, ids.copy(), bool(directed))._with_inferred_order(inferred)
 
     @classmethod
     def _from_lengths(cls, lengths: Csr, weights: Array, nodes: Any) -> Self:
-        """Takes over symmetric arrays that need no checking."""
+        ids = np.arange(lengths.n_cols) if nodes is None else unique_ids(nodes, "The index")
+        return cls._of(lengths._replace(values=weights), ids, False, lengths.values)
+
+    @classmethod
+    def _of(cls, csr: Csr, ids: Array, directed: bool, lengths: Array | None = None) -> Self:
+        """Takes over arrays that need no checking."""
         graph = cls.__new__(cls)
-        graph._csr, graph._lengths = lengths._replace(values=weights), lengths.values
-        graph._nodes = (
-            np.arange(lengths.n_cols) if nodes is None else unique_ids(nodes, "The index")
-        )
-        graph._directed = graph._order_inferred = False
+        graph._csr, graph._nodes, graph._directed, graph._lengths = csr, ids, directed, lengths
+        graph._order_inferred = False
         graph._freeze()
         return graph
 
@@ -213,8 +223,9 @@ class Graph:
     def _keep_edges(self, keep: Array) -> "Graph":
         """The same nodes, with only the chosen rows of `edges`."""
         ends, weights = self.edges[keep], self.weights[keep]
-        matrix = edge_matrix(ends, weights, self.n_nodes, self._directed, "error", int)
-        return Graph(matrix, self._nodes, self._directed)._with_inferred_order(self._order_inferred)
+        return self._from_numbered(
+            ends, weights, self._nodes, self._directed, "error", self._order_inferred
+        )
 
     def _nodes_only(self) -> "Graph":
         """The nodes without the edges, for what must outlive the graph or be kept by it."""
@@ -307,7 +318,7 @@ def _from_networkx(graph: Any, ids: Array | None) -> tuple[Any, Array]:
     ends = np.array([(row[u], row[v]) for u, v, _ in edges], np.int64).reshape(-1, 2)
     weights = [weight for _, _, weight in edges]
     # Parallel edges add up, as in NetworkX's own matrices.
-    return edge_matrix(ends, weights, len(ids), graph.is_directed(), "sum", ids.item), ids
+    return to_scipy(edge_matrix(ends, weights, len(ids), graph.is_directed(), "sum", ids.item)), ids
 
 
 def _refuse_asymmetric(csr: Csr) -> None:

@@ -3,6 +3,7 @@
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from functools import partial
 from numbers import Real
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
@@ -143,9 +144,9 @@ class Filter(ABC):
 
     def compose(self, inner: "Filter") -> "Filter":
         """The filter with the response ``self.response(inner.response(λ))`` on inner's operator."""
-        from ._response import ResponseFilter
+        from ._response import ResponseFilter, composed
 
-        return ResponseFilter(lambda x: self._response(inner._response(x)))._like(inner)
+        return ResponseFilter(partial(composed, self, inner))._like(inner)
 
     def __add__(self, other: "Filter | float") -> "Filter":
         return self._combine("Sum", other)

@@ -144,6 +144,10 @@ class ResponseFilter(Filter):
         return f"{getattr(self._func, '__name__', self._func)}, tol={self._tol:g}"
 
 
+def composed(outer: Filter, inner: Filter, points: Array) -> Array:
+    return outer._response(inner._response(points))
+
+
 def from_response(
     func: Callable[[Array], Any],
     operator: str = "normalized_laplacian",

@@ -147,20 +147,25 @@ def _read_pairs(
     # The new nodes are numbered after the fitted ones.
     n_fitted = len(fitted)
     numbers = np.where(new >= 0, n_fitted + new, old)
-
-    def id_of(number: int) -> Any:
-        return ends.item(int((numbers == number).argmax()))
-
-    size = n_fitted + len(ids)
-    edges = edge_matrix(numbers.reshape(-1, 2), weights, size, directed, duplicates, id_of)
+    # Only the nodes that are mentioned get a row, so the cost does not grow with the graph.
+    mentioned, places = np.unique(numbers, return_inverse=True)
+    matrix = edge_matrix(
+        places.reshape(-1, 2),
+        weights,
+        len(mentioned),
+        directed,
+        duplicates,
+        lambda k: ends.item(int((places == k).argmax())),
+    )
+    sources, targets = np.repeat(mentioned, matrix.row_lengths), mentioned[matrix.indices]
 
     def new_to_fitted(rows: Array, columns: Array) -> Csr:
         keep = (rows >= n_fitted) & (columns < n_fitted)
-        entries = edges.data[keep], (rows[keep] - n_fitted, columns[keep])
+        entries = matrix.values[keep], (rows[keep] - n_fitted, columns[keep])
         return _read_matrix(sp.csr_array(entries, (len(ids), n_fitted)), "links", n_fitted)
 
-    outgoing = new_to_fitted(edges.row, edges.col)
-    return outgoing, new_to_fitted(edges.col, edges.row) if directed else outgoing
+    outgoing = new_to_fitted(sources, targets)
+    return outgoing, new_to_fitted(targets, sources) if directed else outgoing
 
 
 def _empty(n_rows: int, n_cols: int) -> Csr:

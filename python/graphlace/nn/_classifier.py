@@ -53,6 +53,8 @@ class NodeClassifier(BaseEstimator):  # type: ignore[misc]
         The network's last filter.
     validation_accuracy_ : float
     n_iter_ : int
+    loss_curve_, validation_curve_ : (n_iter_,) arrays
+        The cross-entropy after each epoch.
 
     Examples
     --------
@@ -125,17 +127,19 @@ class NodeClassifier(BaseEstimator):  # type: ignore[misc]
         with seeded(seed, self.n_jobs), fraction_done("Training", self.verbose) as progress:
             x, are_counts = scaled_attributes(tables, len(nodes))
             dropout, rate, decay = self._settings(len(labels.train[0]), are_counts)
-            network = make_network(
-                self.name, x.shape[1], len(labels.classes), self.n_hidden, dropout
-            )
+            layout = self.name, x.shape[1], len(labels.classes), self.n_hidden, dropout
+            network = make_network(*layout)
             optimiser = make_optimiser(network.float(), rate, decay)
-            logits, accuracy, epochs = self._train(network, optimiser, x, graph, labels, progress)
+            logits, accuracy, losses = self._train(network, optimiser, x, graph, labels, progress)
         self.__dict__.update(
             classes_=labels.classes,
             nodes_=nodes,
             network_=network,
             validation_accuracy_=accuracy,
-            n_iter_=epochs,
+            n_iter_=len(losses),
+            loss_curve_=losses[:, 0],
+            validation_curve_=losses[:, 1],
+            _layout=layout,
             _probabilities=logits.softmax(dim=1).numpy(),
         )
         return self
@@ -180,12 +184,13 @@ class NodeClassifier(BaseEstimator):  # type: ignore[misc]
         graph: Graph,
         labels: Labels,
         progress: Progress,
-    ) -> tuple[Tensor, float, int]:
-        """Leaves the network at its best, and returns its logits and accuracy, and the epochs."""
+    ) -> tuple[Tensor, float, Array]:
+        """Leaves the network at its best, and returns its logits and accuracy, and the losses."""
         max_epochs = check_integer(self.max_epochs, "max_epochs")
         patience = check_integer(self.patience, "patience")
         rows, targets = labels.validation
         best, lowest_loss, last_gain = (-1.0, 0.0), np.inf, 0
+        losses = []
         for epoch in range(1, max_epochs + 1):
             train_once(network, optimiser, x, graph, *labels.train)
             with torch.no_grad():
@@ -193,6 +198,7 @@ class NodeClassifier(BaseEstimator):  # type: ignore[misc]
             if not logits.sum().isfinite():
                 raise ValueError("Training diverged. Lower learning_rate.")
             loss = float(cross_entropy(logits[rows], targets))
+            losses.append((float(cross_entropy(logits[labels.train[0]], labels.train[1])), loss))
             score = float((logits[rows].argmax(dim=1) == targets).float().mean()), -loss
             if score[0] > best[0] or loss < 0.999 * lowest_loss:
                 last_gain, lowest_loss = epoch, min(loss, lowest_loss)
@@ -204,7 +210,7 @@ class NodeClassifier(BaseEstimator):  # type: ignore[misc]
                 break
         network.load_state_dict(state)
         network.zero_grad()
-        return kept, best[0], epoch
+        return kept, best[0], np.array(losses)
 
 
 def make_optimiser(

@@ -180,7 +180,8 @@ class RationalFilter(GraphLayer):
         """The filter as it stands."""
         sections = [(self.constant, torch.ones(1)), *self._sections()]
         return Sum(
-            Rational(*map(as_array, part), tol=self.like._tol)._like(self.like) for part in sections
+            Rational(as_array(p), as_array(q), tol=self.like._tol)._like(self.like)
+            for p, q in sections
         )
 
     def _sections(self) -> list[tuple[Tensor, Tensor]]:
