@@ -1,5 +1,7 @@
 cmake_minimum_required(VERSION 3.20...4.0)
-project(graphlace LANGUAGES CXX)
+file(STRINGS pyproject.toml version REGEX "^version = ")
+string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version}")
+project(graphlace VERSION ${version} LANGUAGES CXX)
 
 option(GRAPHLACE_WERROR "Treat compiler warnings as errors" OFF)
 option(GRAPHLACE_BENCHMARKS "Build the C++ microbenchmarks" OFF)
@@ -21,11 +23,12 @@ add_compile_options(-Wall -Wextra $<$<BOOL:${GRAPHLACE_WERROR}>:-Werror>)
 
 # Each instruction set gets its own library and extension module. Linked into one binary, their
 # inline functions would be merged, and link order would pick the code for both.
-set(GRAPHLACE_BUILDS baseline)
+set(builds baseline)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
-  list(APPEND GRAPHLACE_BUILDS avx2)
-  set(GRAPHLACE_FLAGS_avx2 -mavx2 -mfma)
+  list(APPEND builds avx2)
 endif()
+set(GRAPHLACE_BUILDS ${builds} CACHE STRING "The instruction sets to build for")
+set(GRAPHLACE_FLAGS_avx2 -mavx2 -mfma)
 
 add_subdirectory(cpp/graphlace)
 if(SKBUILD)

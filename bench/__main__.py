@@ -10,7 +10,7 @@ import graphlace as gl
 
 from .data import MissingData
 
-AREAS = ("hill", "filters", "reduction", "glasso", "nn", "threads")
+AREAS = ("hill", "filters", "reduction", "glasso", "nn", "files", "distributed", "scale", "threads")
 
 
 def main() -> None:

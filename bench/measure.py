@@ -25,17 +25,18 @@ def race(contenders: dict[str, Callable[[], Any]], rounds: int) -> dict[str, flo
     return best
 
 
+def resident_gigabytes(field: str = "VmRSS") -> float:
+    """This process's memory now, or with "VmHWM" at its peak. Linux only."""
+    text = Path("/proc/self/status").read_text()
+    return int(re.findall(rf"{field}:\s+(\d+)", text)[0]) * 1024 / 1e9
+
+
 def peak_gigabytes(call: Callable[[], Any]) -> float:
-    """How far resident memory rises during a call. Linux only."""
-
-    def status(field: str) -> float:
-        text = Path("/proc/self/status").read_text()
-        return int(re.findall(rf"{field}:\s+(\d+)", text)[0]) * 1024 / 1e9
-
+    """How far resident memory rises during a call."""
     Path("/proc/self/clear_refs").write_text("5")  # resets the high-water mark
-    before = status("VmRSS")
+    before = resident_gigabytes()
     call()
-    return status("VmHWM") - before
+    return resident_gigabytes("VmHWM") - before
 
 
 def header(*names: object) -> None:

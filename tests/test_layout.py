@@ -111,3 +111,11 @@ def test_bad_input():
         gl.layout(-np.ones((2, 2)))
     with pytest.raises(ValueError, match="method must be one of"):
         gl.layout(np.ones((2, 2)), method="round")
+
+
+@pytest.mark.parametrize("method", ["neighbor", "spring", "stress"])
+def test_small_components_do_not_dwarf_a_large_one(method):
+    ring = [(k, (k + step) % 300) for k in range(300) for step in (1, 2)]
+    small = [(300, 301), (302, 303), (303, 304), (304, 302)]
+    xy = gl.layout(gl.Graph.from_edges(ring + small), 2, method, random_state=0)
+    assert np.ptp(xy[:300], axis=0).max() > 0.5 * np.ptp(xy, axis=0).max()

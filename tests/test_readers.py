@@ -105,7 +105,10 @@ def test_what_is_ambiguous_names_the_line_and_the_option(file, text, message, op
         ("a,b\nb,c\nc,d,e\nc,d\n", "line 3.*3 cells"),
         ('a,b\nb,"c\nc,d\n', "line 2.*quotes"),
         ("source,target\na,b\nsource,target\nb,c\n", "line [13]"),
-        ("target,weight\na,1\n", "needs a source"),
+        ("target,weight\na,1\n", "too few cells"),
+        ("from,to\n-,-\n1,2\n2,3\n", "line 2.*like a unit"),
+        ("1;2\n2;1.200\n", "line 2.*name or a number"),
+        ("1,2\n2,1.23457E+11\n", "line 2.*name or a number"),
         ("a,b,1\nb,c,inf\n", "line 2.*not a finite"),
     ],
 )
@@ -119,6 +122,7 @@ def test_broken_files(file, text, message):
     [
         ("30 -1\n1000000000000 30\n", [-1, 30, 10**12]),
         ("u v\n 3  2\n10  2\n", [2, 3, 10]),
+        ("1.000e+00 1.200e+01\n", [1, 12]),
         ("7 007\n7 +7\n", ["7", "007", "+7"]),
         ("99999999999999999999,1\n1,2\n", ["99999999999999999999", "1", "2"]),
         ("C#,#tag\n#tag,it's\n", ["C#", "#tag", "it's"]),

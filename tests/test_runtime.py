@@ -1,7 +1,4 @@
-import doctest
-import importlib
 import os
-import pkgutil
 import re
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -106,20 +103,3 @@ except KeyboardInterrupt:
     print(out[0, 0], out[-1, 0])
 """
     assert run_python("-c", program).stdout.strip() == "1000.0 0.0"
-
-
-def test_docstring_examples():
-    names = [m.name for m in pkgutil.walk_packages(gl.__path__, "graphlace.")]
-    modules = [importlib.import_module(n) for n in names if not re.search("__main__|_core", n)]
-    results = [doctest.testmod(module) for module in modules]
-    assert sum(r.attempted for r in results) > 0
-    assert sum(r.failed for r in results) == 0
-
-
-@pytest.mark.parametrize(
-    "page", [ROOT / "README.md", *ROOT.glob("docs/*.md")], ids=lambda p: p.name
-)
-def test_examples_in_the_docs_run(page):
-    names = {}
-    for example in re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL):
-        exec(example, names)

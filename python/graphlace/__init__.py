@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from . import datasets, filters, metrics
+    from . import distributed as distributed
     from . import nn as nn
     from . import plot as plot
     from ._attributes import SparseFrame

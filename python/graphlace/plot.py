@@ -130,13 +130,16 @@ def precision(
         model.graph if isinstance(model, LassoFit) else getattr(model, "graph_", model)
     )
     strengths = Graph(abs(found.adjacency))
-    method = "spring" if found.n_nodes <= _MAX_NAMES else "neighbor"
+    is_small = found.n_nodes <= _MAX_NAMES
+    method = "stress" if is_small else "neighbor"
+    if is_small:  # even spacing leaves room for the names
+        strengths = Graph(strengths.adjacency.power(0.25))
     ax, positions = _blank(ax), layout(strengths, 2, method, random_state=random_state)
     order = np.argsort(abs(found.weights))[-_MAX_EDGES:]
     weights = found.weights[order]
     sizes = abs(weights) / abs(weights).max(initial=1e-300)
     colors = np.where(weights > 0, _POSITIVE, _NEGATIVE)
-    widest = 5 if found.n_nodes <= _MAX_NAMES else 2
+    widest = 5 if is_small else 2
     if len(weights):
         lines = {
             "colors": colors,
@@ -198,7 +201,7 @@ def convergence(model: Any, *, ax: Axes | None = None) -> Axes:
         gaps = model.objective_ - model.objective_.min()
         curves = {
             "residual": model.residual_,
-            "objective above its lowest, relative": gaps / (abs(model.objective_.min()) or 1),
+            "objective's excess": gaps / (abs(model.objective_.min()) or 1),
         }
         step = "Iteration"
     elif hasattr(model, "loss_curve_"):
@@ -210,7 +213,8 @@ def convergence(model: Any, *, ax: Axes | None = None) -> Axes:
     for name, values in curves.items():
         style = "o-" if len(values) < 40 else "-"
         ax.plot(np.arange(len(values)) + 1, np.where(values > 0, values, np.nan), style, label=name)
-    ax.set(xlabel=step, yscale="log" if any((v > 0).any() for v in curves.values()) else "linear")
+    is_log = step == "Iteration" and any((values > 0).any() for values in curves.values())
+    ax.set(xlabel=step, yscale="log" if is_log else "linear")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.legend(frameon=False)
     return ax

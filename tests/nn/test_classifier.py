@@ -87,3 +87,8 @@ def test_bad_input(network, options, message):
 @pytest.mark.parametrize("name", ["gcn", "appnp"])
 def test_cora(name):
     assert benchmark.planetoid_accuracy(name, "Cora", 0) > benchmark.PUBLISHED[name]["Cora"] - 1.5
+
+
+def test_a_weak_signal_is_not_decayed_away():
+    graph, X, y = gl.datasets.make_attributed_network(1500, random_state=0)
+    assert (fit(graph, X, y, max_epochs=200).predict() == y)[200:].mean() > 0.55

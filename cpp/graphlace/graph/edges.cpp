@@ -40,19 +40,13 @@ std::optional<double> combine(std::span<const Entry> run, Repeats repeats) {
   return repeats == Repeats::kMean ? value / run.size() : value;
 }
 
-// Stable, so that an entry and its mirror image add up their repeats in the same order.
-template <class Entry>
-void sort_row(Entry* first, Entry* last) {
-  if (last - first > 48) {
-    std::ranges::stable_sort(first, last, {}, &Entry::column);
-    return;
-  }
-  for (Entry* next = first; next < last; ++next) {
-    const Entry entry = *next;
-    Entry* place = next;
-    for (; place > first && place[-1].column > entry.column; --place) *place = place[-1];
-    *place = entry;
-  }
+// A counting sort. It is stable, so an entry and its mirror image add up repeats in one order.
+template <class Entry, class Key>
+void deal(std::span<const Entry> from, Entry* to, Index n_keys, Key key) {
+  std::vector<Index> cursors(n_keys);
+  for (const Entry& entry : from) ++cursors[key(entry)];
+  std::exclusive_scan(cursors.begin(), cursors.end(), cursors.begin(), Index{0});
+  for (const Entry& entry : from) to[cursors[key(entry)]++] = entry;
 }
 
 // Entries are first dealt into buckets of consecutive rows, each of which then sorts within cache.
@@ -94,16 +88,22 @@ class Buckets {
   Index count() const { return count_; }
   Index first_row(Index b) const { return std::min(edges_.n_nodes, b << shift_); }
 
+  // By the column's digits, lowest first, and then by row.
   void sort(Index b) {
-    const std::vector<Entry> dealt(entries_.data() + starts_[b], entries_.data() + starts_[b + 1]);
-    const Index first = first_row(b);
-    std::vector<Index> cursors(first_row(b + 1) - first);
-    for (const Entry& entry : dealt) ++cursors[row_of(entry.row) - first];
-    std::exclusive_scan(cursors.begin(), cursors.end(), cursors.begin(), starts_[b]);
-    for (const Entry& entry : dealt) entries_.data()[cursors[row_of(entry.row) - first]++] = entry;
-    Index begin = starts_[b];
-    for (const Index end : cursors)
-      sort_row(entries_.data() + std::exchange(begin, end), entries_.data() + end);
+    const Index size = starts_[b + 1] - starts_[b], first = first_row(b);
+    if (size < 2) return;
+    const int column_bits = std::bit_width(std::size_t(edges_.n_nodes));
+    const int passes = column_bits <= 12 ? 1 : column_bits <= 24 ? 2 : 3;
+    const int bits = ceil_div(column_bits, passes), mask = (1 << bits) - 1;
+    const auto spare = std::make_unique_for_overwrite<Entry[]>(size);
+    Entry *from = entries_.data() + starts_[b], *to = spare.get();
+    for (int pass = 0; pass < passes; ++pass, std::swap(from, to)) {
+      deal<Entry>({from, from + size}, to, mask + 1,
+                  [=](const Entry& entry) { return entry.column >> pass * bits & mask; });
+    }
+    deal<Entry>({from, from + size}, to, first_row(b + 1) - first,
+                [=](const Entry& entry) { return row_of(entry.row) - first; });
+    if (to == spare.get()) std::copy_n(to, size, from);
   }
 
   // Calls use(row, column, weight or nothing) for each distinct edge of a sorted bucket.

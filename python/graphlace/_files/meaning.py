@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from decimal import Decimal
+from itertools import filterfalse, islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -37,6 +38,7 @@ _GRAMMARS = {
 _NUMBER_LIKE = re.compile(
     rf"[^\w\s]{{0,2}} ?({_GRAMMARS['.']}|{_GRAMMARS[',']}|[+-]?inf(inity)?) ?[^\w\s]?", re.I
 )
+_GROUPED = re.compile(r"[1-9]\d{0,2}(\.\d{3})+")
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _SETTLE = "Choose with header=True or header=False."
 _TOP_ROWS = 30  # in which a header is looked for
@@ -169,7 +171,7 @@ class Cells:
             if len(rest) < wanting:
                 self.sheet.fail(
                     0,
-                    f"it needs a {roles[0]} and a {roles[1]}, and has too few cells. {remedy} If "
+                    f"it has too few cells for the {roles[0]} and the {roles[1]}. {remedy} If "
                     "they did not split, use sep=.",
                 )
             found[:2] = [rest.pop(0) if column is None else column for column in found[:2]]
@@ -189,8 +191,10 @@ class Cells:
             distinct, numbers = number_ids(whole)
         else:
             texts, numbers = self.texts(columns)
-            distinct, merged = number_ids(self._as_ids(texts, numbers, columns))
-            numbers = merged[numbers]
+            distinct = self._as_ids(texts, numbers, columns)
+            if distinct.dtype != object or len(set(texts)) < len(texts):
+                distinct, merged = number_ids(distinct)
+                numbers = merged[numbers]
         numbers = numbers.reshape(-1, len(columns))
         self._check_top(distinct, numbers, columns)
         return distinct, numbers
@@ -349,8 +353,8 @@ class Cells:
             return bool(is_run)
 
         if not below:
-            return
-        if numeric:
+            is_unclear = all(map(is_text, row))
+        elif numeric:
             start, fractions = (
                 row[numeric[0]],
                 any(not below[0][k].isdecimal() for k in numeric if k < len(below[0])),
@@ -426,9 +430,10 @@ class Cells:
                 text = texts[numbers[marked[:, 0].argmax() * len(columns)]]
                 fail(text, f"may start a comment. Choose with comment='{text[0]}' or comment=''.")
         kind = self._options.ids
-        odd = [text for text in texts if not re.fullmatch(r"0|-?[1-9][0-9]{0,17}", text)]
-        if kind == "text":
+        words = (text for text in texts if text[0].isalpha())
+        if kind == "text" or (kind is None and len(list(islice(words, 3))) == 3):
             return np.array(texts, object)
+        odd = list(filterfalse(re.compile(r"0|-?[1-9][0-9]{0,17}").fullmatch, texts))
         spelled = [_whole_number(text) for text in odd]
         if kind == "integer" and None in spelled:
             fail(odd[spelled.index(None)], "is not an integer. Correct it, or use ids='text'.")
@@ -436,13 +441,27 @@ class Cells:
             for text in odd:
                 if re.match(r"\d+\s+#", text) and self._options.comment is None:
                     fail(text, "may end in a comment. Choose with comment='#' or comment=''.")
-            respelled = [text for text in odd if not re.fullmatch(r"[+-]?[0-9]+", text)]
-            if respelled and None not in spelled:
-                fail(
-                    respelled[0],
-                    "may be a name or a number. Choose with ids='text' or ids='integer'.",
-                )
-            if any(str(number) != text for number, text in zip(spelled, odd, strict=True)):
+            # Long integers are still integers, and so are those that NumPy wrote with exponents.
+            pairs = list(zip(odd, spelled, strict=True))
+            if not all(n is not None and (str(n) == t or _is_exact_exponent(t)) for t, n in pairs):
+                respelled = [text for text in odd if not re.fullmatch(r"[+-]?[0-9]+", text)]
+                if respelled and all(n is not None or _GROUPED.fullmatch(t) for t, n in pairs):
+                    fail(
+                        respelled[0],
+                        "may be a name or a number. Choose with ids='text' or ids='integer'.",
+                    )
+                if (
+                    self.names
+                    and len(columns) > 1
+                    and len(odd) < len(texts)
+                    and odd == texts[: len(odd)]
+                ):
+                    is_odd = numbers < len(odd)
+                    if is_odd[:2].all() and not is_odd[2:].any():
+                        fail(
+                            odd[0],
+                            "is over numbers, like a unit. Remove the row, or use ids='text'.",
+                        )
                 return np.array(texts, object)
         numbers_of = dict(zip(odd, spelled, strict=True))
         return as_ids(
@@ -456,6 +475,12 @@ def _whole_number(text: str) -> int | None:
         return None
     number = Decimal(re.sub(r"[,\s]", "", text))
     return int(number) if number == int(number) and abs(number) < 2**63 else None
+
+
+def _is_exact_exponent(text: str) -> bool:
+    """Unlike 1.23457E+11, which is what a spreadsheet leaves of a long id."""
+    match = re.fullmatch(r"\d\.?(\d*)[eE]\+(\d+)", text)
+    return match is not None and int(match[2]) <= max(4, len(match[1]))
 
 
 def _shape(cell: str) -> str:

@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.model_selection import check_cv
+from sklearn.utils.parallel import Parallel, delayed
 
 from .._checks import check_choice, check_integer, check_number
 from .._runtime import fraction_done, using_threads
@@ -97,7 +98,8 @@ class GraphicalLassoCV(LassoEstimator):
             scores: dict[float, list[float]] = {}
             for done in range(rounds):
                 for alpha in sorted(set(grid.tolist()) - set(scores), reverse=True):
-                    scores[alpha] = [score(alpha) for score in scorers]
+                    # In turn, each on all threads, unless joblib is given a backend such as Dask.
+                    scores[alpha] = Parallel()(delayed(score)(alpha) for score in scorers)
                     # Small penalties are the slowest to fit, so the search stops past its peak.
                     larger = [np.mean(found) for other, found in scores.items() if other > alpha]
                     if rounds > 1 and larger and np.mean(scores[alpha]) < max(larger):

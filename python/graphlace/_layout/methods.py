@@ -16,6 +16,7 @@ _STRESS_PIVOTS, _STRESS_PARTNERS = 256, 48
 _EPOCHS = {2: 120, 4: 60}  # by the power; few dimensions have more local minima
 _NEIGHBOR_STEPS, _SPRING_STEPS = 600, 250
 _EARLY_PULL, _LATE_PULL = 12, 1.65
+_LONGEST_USUAL_EDGE = 2
 _HEAVIEST = 8  # a weight's limit, over the geometric mean of its node's
 
 
@@ -62,7 +63,10 @@ def neighbor(graph: Component, dims: int, seed: int, progress: Progress) -> Arra
     pulls = np.minimum(pulls, max(0.9 * (smooth**2).sum() / max(roughness, 1e-20), 0.5))
     schedule = np.column_stack(np.broadcast_arrays(pulls, 0.85, 5))
     _core.run_forces(positions, edges, schedule, False, progress)
-    return positions
+    # In a small, dense graph nothing stops the repulsion, and it would dwarf the other components.
+    picks = slice(None, None, 1 + len(sources) // 5000)
+    spans = np.linalg.norm(positions[sources[picks]] - positions[edges.indices[picks]], axis=1)
+    return positions / max(1, np.median(spans) / _LONGEST_USUAL_EDGE)
 
 
 def spring(graph: Component, dims: int, seed: int, progress: Progress) -> Array:

@@ -1,9 +1,11 @@
 """Fits one block of rows. Every block runs this same code and makes the same exchanges."""
 
+import warnings
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
+from sklearn.exceptions import ConvergenceWarning
 
 from .._attributes import Table
 from .._linalg import eigenpairs
@@ -39,16 +41,16 @@ def fit_block(
     problem = preset.set_up(links, tables, start, settings, block)
 
     replays = problem.hub_start is not None and settings.max_iter <= _MAX_REPLAYED_ITERATIONS
+    replays &= block.n_blocks == 1  # several blocks take no new nodes
     history: list[FixedCopy] = []
 
     def hold(own: Array) -> tuple[FixedCopy, Array]:
         if not replays:
             history.clear()
-        projections = problem.similarity.project(own)
+        linked = block.fetch(own)
+        projections = problem.similarity.project(own, linked)
         spectrum = eigenpairs(block.cross(own, own), own.dtype)
-        history.append(
-            FixedCopy(Growing(block.fetch(own)), [*map(Growing, projections)], *spectrum)
-        )
+        history.append(FixedCopy(Growing(linked), [*map(Growing, projections)], *spectrum))
         return history[-1], problem.similarity.expand(projections)
 
     objectives, residuals = [], []
@@ -65,3 +67,13 @@ def fit_block(
 
     stream = Stream(problem, settings, history, replays, links.directed)
     return Fit(stream.finish(latest.rows), np.array(objectives), np.array(residuals), stream)
+
+
+def warn_if_unconverged(residuals: Array, settings: Settings) -> None:
+    if settings.tol is not None and residuals[-1] > settings.tol:
+        warnings.warn(
+            f"HILL's residual is {residuals[-1]:.3g} after {settings.max_iter} iterations, "
+            f"above tol={settings.tol:g}. Raise max_iter or rho.",
+            ConvergenceWarning,
+            stacklevel=3,
+        )

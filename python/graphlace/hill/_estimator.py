@@ -1,13 +1,11 @@
 """The HILL estimator."""
 
-import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
 from .. import _checks
@@ -17,7 +15,7 @@ from .._ids import IdIndex, preview
 from .._runtime import fraction_done, require_memory, using_threads
 from .._types import Array
 from ._block import Block
-from ._driver import fit_block
+from ._driver import fit_block, warn_if_unconverged
 from ._growing import Growing
 from ._link_views import Links
 from ._new_nodes import NEGATIVE_REMEDY, Fitted, read_new_nodes
@@ -76,10 +74,10 @@ class HILL(BaseEstimator):  # type: ignore[misc]
     lam_, rho_ : float
         The values used.
     n_iter_ : int
-    objective_ : (n_iter_,) array
+    objective_ : (iterations,) array
         ADMM's objective ``|S - H Zᵀ|² + lam Σ w_ij |h_i - z_j|`` after each iteration, where Z is
         its copy of H, less the constant ``|S|²``, which would take quadratic time.
-    residual_ : (n_iter_,) array
+    residual_ : (iterations,) array
         ``|H - Z| / |Z|`` after each iteration.
 
     Examples
@@ -166,13 +164,7 @@ class HILL(BaseEstimator):  # type: ignore[misc]
             objective_=fit.objectives,
             residual_=fit.residuals,
         )
-        if settings.tol is not None and fit.residuals[-1] > settings.tol:
-            warnings.warn(
-                f"HILL's residual is {fit.residuals[-1]:.3g} after {settings.max_iter} iterations, "
-                f"above tol={settings.tol:g}. Raise max_iter or rho.",
-                ConvergenceWarning,
-                stacklevel=2,
-            )
+        warn_if_unconverged(fit.residuals, settings)
         return self
 
     def fit_transform(self, graph: Any, y: Any = None, *, attributes: Any = None) -> Array:
@@ -193,7 +185,7 @@ class HILL(BaseEstimator):  # type: ignore[misc]
 
         Parameters
         ----------
-        links : (n_new, len(nodes_)) matrix, pairs of ids, or None
+        links : (n_new, n_fitted) matrix, pairs of ids, or None
             A matrix holds the weights of the links from the new nodes. Pairs are (source, target),
             and each joins a new node to a fitted one.
         attributes : as in `fit`
@@ -202,7 +194,7 @@ class HILL(BaseEstimator):  # type: ignore[misc]
             The new nodes' ids, in the order of the result; by default a DataFrame's index.
         weights, duplicates : as in `Graph.from_edges`
             For pairs.
-        in_links : (n_new, len(nodes_)) matrix, optional
+        in_links : (n_new, n_fitted) matrix, optional
             With a matrix and a directed graph, the weights of the links to the new nodes.
         """
         with self._running():

@@ -53,7 +53,8 @@ class LinkFactor(Factor):
         self._transposed_rows = transposed_rows
 
     def project(self, fixed: Array) -> Array:
-        return self.block.fetch(product(self._transposed_rows, self.block.fetch(fixed)))
+        """Unlike the others, it takes Z's fetched rows."""
+        return self.block.fetch(product(self._transposed_rows, fixed))
 
     def random_projection(self, width: int, seed: int) -> Array:
         shape = self.rows.shape[0], width
@@ -76,8 +77,14 @@ class Similarity:
     def __init__(self, factors: Sequence[Factor]) -> None:
         self.factors = factors
 
-    def project(self, fixed: Array) -> list[Array]:
-        return [factor.project(fixed) for factor in self.factors]
+    def project(self, fixed: Array, linked: Array | None = None) -> list[Array]:
+        """`linked` is the fetch of `fixed`, if that is at hand."""
+        if linked is None and isinstance(last := self.factors[-1], LinkFactor):  # they come last
+            linked = last.block.fetch(fixed)
+        return [
+            f.project(linked if isinstance(f, LinkFactor) and linked is not None else fixed)
+            for f in self.factors
+        ]
 
     def expand(self, projections: Sequence[Array]) -> Array:
         return expand([f.rows for f in self.factors], projections, [f.weight for f in self.factors])

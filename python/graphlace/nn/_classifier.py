@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Iterable
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
@@ -17,13 +17,21 @@ from .._graph import Graph, as_graph
 from .._runtime import Progress, fraction_done
 from .._types import Array
 from ..filters import Filter
-from ._features import Features
+from ._features import Features, SparseRows
 from ._inputs import Labels, scaled_attributes
 from ._layers import FixedFilter, PolynomialFilter, RationalFilter, Sequential
 from ._networks import NETWORKS, SPECTRAL, make_network
 from ._tensors import from_pyg, seeded
 
 _LEARNED_FILTERS = PolynomialFilter, RationalFilter
+_GAINS, _FITTED = (1, 4, 16), 0.25  # the second is a share of the loss of guessing
+
+
+class _Run(NamedTuple):
+    network: Sequential  # at its best, as are the next two
+    logits: Tensor
+    accuracy: float
+    losses: Array  # in training and validation, after each epoch
 
 
 class NodeClassifier(BaseEstimator):  # type: ignore[misc]
@@ -53,7 +61,7 @@ class NodeClassifier(BaseEstimator):  # type: ignore[misc]
         The network's last filter.
     validation_accuracy_ : float
     n_iter_ : int
-    loss_curve_, validation_curve_ : (n_iter_,) arrays
+    loss_curve_, validation_curve_ : (iterations,) arrays
         The cross-entropy after each epoch.
 
     Examples
@@ -128,19 +136,30 @@ class NodeClassifier(BaseEstimator):  # type: ignore[misc]
             x, are_counts = scaled_attributes(tables, len(nodes))
             dropout, rate, decay = self._settings(len(labels.train[0]), are_counts)
             layout = self.name, x.shape[1], len(labels.classes), self.n_hidden, dropout
-            network = make_network(*layout)
-            optimiser = make_optimiser(network.float(), rate, decay)
-            logits, accuracy, losses = self._train(network, optimiser, x, graph, labels, progress)
+            best = None
+            # Where the decay keeps a network from fitting even its own labels, larger inputs do.
+            for gain in _GAINS if are_counts and self.weight_decay is None else _GAINS[:1]:
+                network = make_network(*layout).float()
+                inputs = x._with_values(gain * x._rows.values) if isinstance(x, SparseRows) else x
+                run = self._train(
+                    network, make_optimiser(network, rate, decay), inputs, graph, labels, progress
+                )
+                if best and run.accuracy <= best.accuracy:
+                    break
+                best = run
+                if run.losses[:, 0].min() < _FITTED * np.log(len(labels.classes)):
+                    break
+        assert best
         self.__dict__.update(
             classes_=labels.classes,
             nodes_=nodes,
-            network_=network,
-            validation_accuracy_=accuracy,
-            n_iter_=len(losses),
-            loss_curve_=losses[:, 0],
-            validation_curve_=losses[:, 1],
+            network_=best.network,
+            validation_accuracy_=best.accuracy,
+            n_iter_=len(best.losses),
+            loss_curve_=best.losses[:, 0],
+            validation_curve_=best.losses[:, 1],
             _layout=layout,
-            _probabilities=logits.softmax(dim=1).numpy(),
+            _probabilities=best.logits.softmax(dim=1).numpy(),
         )
         return self
 
@@ -168,7 +187,7 @@ class NodeClassifier(BaseEstimator):  # type: ignore[misc]
         # The published decay suits about a hundred labels. A prior's weight falls with more.
         decay = (2e-5 if is_linear else 5e-4) * min(1, 200 / n_train)
         usual = {
-            "dropout": 0.5 if are_counts else 0.1,
+            "dropout": 0.7 if are_counts else 0.1,
             "learning_rate": 0.1 if is_linear else 0.01,
             "weight_decay": decay,
         }
@@ -184,8 +203,7 @@ class NodeClassifier(BaseEstimator):  # type: ignore[misc]
         graph: Graph,
         labels: Labels,
         progress: Progress,
-    ) -> tuple[Tensor, float, Array]:
-        """Leaves the network at its best, and returns its logits and accuracy, and the losses."""
+    ) -> _Run:
         max_epochs = check_integer(self.max_epochs, "max_epochs")
         patience = check_integer(self.patience, "patience")
         rows, targets = labels.validation
@@ -210,7 +228,7 @@ class NodeClassifier(BaseEstimator):  # type: ignore[misc]
                 break
         network.load_state_dict(state)
         network.zero_grad()
-        return kept, best[0], np.array(losses)
+        return _Run(network, kept, best[0], np.array(losses))
 
 
 def make_optimiser(

@@ -1,0 +1,10 @@
+project = "graphlace"
+extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
+html_theme = "furo"
+html_title = "graphlace"
+html_show_copyright = False
+default_role = "code"
+myst_heading_anchors = 3
+autodoc_typehints = "none"
+autodoc_inherit_docstrings = False
+napoleon_use_ivar = True
