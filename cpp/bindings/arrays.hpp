@@ -80,14 +80,18 @@ inline void require_shapes(bool match) {
   if (!match) throw std::invalid_argument("the shapes of the arrays do not match");
 }
 
+// Memory that starts on a cache line, and its owner.
+std::pair<py::object, void*> allocate_aligned(Index bytes);
+
 // A new NumPy matrix with aligned rows, and the core's view of it.
 template <class T>
 struct NewMatrix {
   NewMatrix(Index rows, Index cols) {
     constexpr Index item = sizeof(T);
     const Index stride = padded_stride<T>(cols);
-    py::array_t<T> storage(rows * stride + kCacheLine / item);
-    view = {next_cache_line(storage.mutable_data()), rows, cols, stride};
+    if (rows < 0 || cols < 0 || double(rows) * stride > 1e17) throw std::bad_alloc();
+    const auto [storage, data] = allocate_aligned(rows * stride * item);
+    view = {static_cast<T*>(data), rows, cols, stride};
     array = py::array_t<T>({rows, cols}, {stride * item, item}, view.data, storage);
   }
 

@@ -2,6 +2,7 @@
 
 namespace graphlace::bindings {
 void register_base(pybind11::module_&);
+void register_storage(pybind11::module_&);
 void register_graph(pybind11::module_&);
 void register_linalg(pybind11::module_&);
 void register_hill(pybind11::module_&);
@@ -14,6 +15,7 @@ void register_glasso(pybind11::module_&);
 PYBIND11_MODULE(GRAPHLACE_MODULE, module) {
   using namespace graphlace::bindings;
   register_base(module);
+  register_storage(module);
   register_graph(module);
   register_linalg(module);
   register_hill(module);

@@ -69,6 +69,16 @@ def fraction_done(label: str, verbose: bool) -> Iterator[Progress]:
         bar.update(100 - bar.n)
 
 
+@contextmanager
+def recycling() -> Iterator[None]:
+    """Within it, the core reuses the memory of large matrices once they are freed."""
+    _core.recycle(True)
+    try:
+        yield
+    finally:
+        _core.recycle(False)
+
+
 def require_memory(n_bytes: float, what: str, remedy: str) -> None:
     """Refuse a request that cannot fit, before the system kills the process for it."""
     limit = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")

@@ -9,6 +9,7 @@ import dask
 import dask.array as da
 import dask.dataframe as dd
 import numpy as np
+import pyarrow
 from distributed import Client, get_client, get_worker, secede, wait
 
 from .._checks import check_choice, check_dense, check_integer, check_size
@@ -122,7 +123,12 @@ def _attempt(
     client: Any, job: Job, frames: list[Any], n_nodes: int | None, init: Any, progress: Progress
 ) -> tuple[list[Any], list[Summary]]:
     parts = [
-        client.compute([dask.delayed(_shards.compact)(part, name) for part in frame.to_delayed()])
+        client.compute(
+            [
+                dask.delayed(_shards.compact)(part, name, job.settings.dtype)
+                for part in frame.to_delayed()
+            ]
+        )
         for frame, name in zip(frames, ("edges", "attributes"), strict=False)
     ]
     extents = [np.array(client.gather(client.map(_shards.extent, futures))) for futures in parts]
@@ -250,6 +256,7 @@ def _fit(
         raise RuntimeError("A worker that held part of the embedding is gone. Call embed again.")
     secede()  # frees its slot, or two runs could each wait for the other's
     block = _exchange.WorkerBlock(name, worker, addresses, bounds, number, columns)
+    pyarrow.default_memory_pool().release_unused()  # what reading the frames left
 
     def progress(fraction: float) -> None:
         block.mailbox.progress = fraction

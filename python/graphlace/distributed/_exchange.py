@@ -4,6 +4,7 @@ import threading
 from asyncio import run_coroutine_threadsafe
 from collections.abc import Callable, Iterator
 from concurrent.futures import wait
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from ..hill._block import Block
 _SPLIT_SUM_BYTES = (
     2**18
 )  # a larger sum is shared out, so that traffic does not grow with the blocks
+_ROUND_BYTES = 2**24
 
 
 class Interrupted(Exception):
@@ -86,7 +88,10 @@ class WorkerBlock(Block):
             part - first
             for part, first in zip(np.split(columns, self._cuts[1:-1]), bounds, strict=False)
         ]
+        wanted[number] = wanted[number][:0]
         self._asked = list(self._swap(wanted.__getitem__))
+        most = np.array([max(map(len, wanted))])
+        self._most_asked = int(max(part[0] for part in self._swap(lambda _: most)))
 
     def sum(self, small: Array) -> Array:
         if small.nbytes <= _SPLIT_SUM_BYTES or self.n_blocks <= 2:
@@ -101,10 +106,17 @@ class WorkerBlock(Block):
             if rows.ndim == 1
             else _core.empty(size, rows.shape[1], rows.dtype)
         )
-        parts = self._swap(lambda k: rows if k == self.number else rows[self._asked[k]])
-        for first, part in zip(self._cuts, parts, strict=False):
-            out[first : first + len(part)] = part
+        out[self.first_column : self.first_column + len(rows)] = rows
+        # In rounds, so that the parts in transit stay small.
+        count = max(1, _ROUND_BYTES // max(1, rows[:1].nbytes * (self.n_blocks - 1)))
+        for done in range(0, self._most_asked, count):
+            parts = self._swap(partial(self._asked_rows, rows, slice(done, done + count)))
+            for first, part in zip(self._cuts + done, parts, strict=False):
+                out[first : first + len(part)] = part
         return out
+
+    def _asked_rows(self, rows: Array, span: slice, other: int) -> Array:
+        return rows[self._asked[other][span]]
 
     def _swap(self, part_for: Callable[[int], Array]) -> Iterator[Array]:
         """Send each block its part, and yield theirs in the order of the blocks."""

@@ -10,7 +10,7 @@ from .._checks import as_floats, check_finite, check_size
 from .._edge_lists import edge_matrix
 from .._ids import number_ids
 from .._linalg import with_diagonal
-from .._types import Array, Csr
+from .._types import Array, Csr, DType
 from ..hill._link_views import Links
 from ..hill._new_nodes import NEGATIVE_REMEDY
 
@@ -28,8 +28,8 @@ class Entries(NamedTuple):
         return Entries(*(None if part is None else part[chosen] for part in self))  # type: ignore[arg-type]
 
 
-def compact(partition: Any, name: str) -> Entries:
-    """A partition's columns, checked, with 32-bit ids."""
+def compact(partition: Any, name: str, dtype: DType) -> Entries:
+    """A partition's columns, checked, in as few bits as lose nothing."""
     ids = []
     for column in partition.columns[:2]:
         numbers = partition[column].to_numpy()
@@ -44,7 +44,9 @@ def compact(partition: Any, name: str) -> Entries:
     )
     if name == "edges" and values.min(initial=0) < 0:
         raise ValueError(f"edges has the negative weight {values.min():g}. {NEGATIVE_REMEDY}")
-    return Entries(ids[0], ids[1], values)
+    with np.errstate(over="ignore"):
+        narrow = values.astype(dtype, copy=False)
+    return Entries(ids[0], ids[1], narrow if np.array_equal(narrow, values) else values)
 
 
 def extent(entries: Entries) -> tuple[int, int, int]:

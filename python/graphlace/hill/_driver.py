@@ -9,7 +9,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from .._attributes import Table
 from .._linalg import eigenpairs
-from .._runtime import Progress
+from .._runtime import Progress, recycling
 from .._types import Array
 from . import _balanced, _paper
 from ._admm import FixedCopy, iterate
@@ -29,6 +29,7 @@ class Fit(NamedTuple):
     stream: Stream
 
 
+@recycling()
 def fit_block(
     links: Links,
     tables: list[Table],
