@@ -4,6 +4,7 @@ string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version}")
 project(graphlace VERSION ${version} LANGUAGES CXX)
 
 option(GRAPHLACE_WERROR "Treat compiler warnings as errors" OFF)
+option(GRAPHLACE_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 option(GRAPHLACE_BENCHMARKS "Build the C++ microbenchmarks" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -20,6 +21,12 @@ find_package(Eigen3 CONFIG REQUIRED PATH_SUFFIXES cmeel.prefix/share/eigen3/cmak
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 add_compile_options(-Wall -Wextra $<$<BOOL:${GRAPHLACE_WERROR}>:-Werror>)
+
+if(GRAPHLACE_SANITIZE)
+  set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1 -DNDEBUG -D_GLIBCXX_ASSERTIONS")
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=address,undefined)
+endif()
 
 # Each instruction set gets its own library and extension module. Linked into one binary, their
 # inline functions would be merged, and link order would pick the code for both.

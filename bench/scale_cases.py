@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
+import torch
 from matplotlib.figure import Figure
 
 import graphlace as gl
@@ -96,8 +97,12 @@ NETWORKS = Family(
         "dirichlet_energy": lambda d: partial(filters.dirichlet_energy, d.graph, d.X),
         "normalized_cut": lambda d: partial(filters.normalized_cut, d.graph, d.y),
         "magnetic_laplacian": lambda d: partial(filters.magnetic_laplacian, d.graph),
+        "attribute_correlation": lambda d: partial(metrics.attribute_correlation, d.graph, d.X),
+        "link_prediction": lambda d: partial(metrics.link_prediction, gl.HILL(32), d.graph),
+        "make_attributed_network": lambda d: partial(gl.datasets.make_attributed_network, d.n),
+        "propagate": lambda d: partial(nn.propagate, filters.appnp(), d.graph, torch.tensor(d.X)),
         "hypergraph_laplacian": lambda d: partial(
-            filters.hypergraph_laplacian, [(0, 1), *d.edges.tolist()]
+            filters.hypergraph_laplacian, [(0, 1), *d.edges[np.not_equal(*d.edges.T)].tolist()]
         ),
         "SimplicialComplex": lambda d: partial(filters.SimplicialComplex.from_graph, d.graph),
         "layout": lambda d: partial(gl.layout, d.graph),

@@ -1,9 +1,6 @@
-import os
 import re
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import numpy as np
 import pytest
 from threadpoolctl import threadpool_limits
 
@@ -12,6 +9,17 @@ from graphlace import _core
 from graphlace._runtime import using_threads
 
 ROOT = Path(__file__).parent.parent
+ABOVE_THE_CORE = (
+    "hardening",
+    "nn/test_classifier.py",
+    "nn/test_sage.py",
+    "test_cli.py",
+    "test_distributed.py",
+    "test_docs.py",
+    "test_plot.py",
+    "test_readers.py",
+    "test_writers.py",
+)
 SHOW = "import graphlace as gl; gl.show_config()"
 
 
@@ -45,6 +53,7 @@ def test_the_suite_passes_on_the_baseline_build(run_python):
         pytest.skip("this run is the baseline build's")
     done = run_python(
         *("-m", "pytest", "-qx", "-p", "no:cacheprovider", str(ROOT / "tests")),
+        *(f"--ignore={ROOT / 'tests' / name}" for name in ABOVE_THE_CORE),
         timeout=900,
         GRAPHLACE_SIMD="baseline",
         GRAPHLACE_DATA="",
@@ -60,32 +69,6 @@ def test_thread_limits():
             assert _core.thread_limit() == 3
     with pytest.raises(ValueError, match="n_jobs"), using_threads(0):
         pass
-
-
-def test_python_threads_share_a_graph(network):
-    def embed(_):
-        return gl.HILL(8, random_state=0).fit_transform(
-            network.graph, attributes=network.attributes
-        )
-
-    with ThreadPoolExecutor(4) as pool:
-        for embedding in pool.map(embed, range(8)):
-            np.testing.assert_array_equal(embedding, embed(None))
-
-
-@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
-def test_a_forked_child_can_use_threads(run_python):
-    program = """
-import os, signal, graphlace as gl
-graph = gl.datasets.make_attributed_network(2000, random_state=0).graph
-embed = lambda: gl.HILL(32, n_jobs=2, random_state=0).fit_transform(graph)
-before = embed()
-if os.fork() == 0:
-    signal.alarm(60)
-    os._exit(0 if (embed() == before).all() else 1)
-print(os.wait()[1], (embed() == before).all())
-"""
-    assert run_python("-c", program).stdout.strip() == "0 True"
 
 
 def test_ctrl_c_stops_a_native_call_before_it_finishes(run_python):

@@ -66,19 +66,21 @@ void register_searches(py::class_<Space>& space_class) {
                    out.rows == others.rows && out.cols == others.cols);
     run_native([&](const Context& context) { ranks(context, space, queries, others, out); });
   });
-  space_class.def("spanning_tree", [](Space& space, Input<Node> neighbors, Input<double> distances,
-                                      MatrixView<Node> edges) {
-    const Index n = space.size();
-    require_shapes(space.n_queries() == n && neighbors.rows == n && distances.rows == n &&
-                   distances.cols == neighbors.cols && (neighbors.cols > 0 || n == 1) &&
-                   edges.rows == n - 1 && edges.cols == 2);
-    py::array_t<double> lengths(n - 1);
-    double* out = lengths.mutable_data();
-    run_native([&](const Context& context) {
-      spanning_tree(context, space, neighbors, distances, edges, out);
-    });
-    return lengths;
-  });
+  space_class.def(
+      "spanning_tree", [](Space& space, Input<Node> neighbors, Input<double> distances,
+                          MatrixView<Node> edges, std::optional<CsrView<double>> linked) {
+        const Index n = space.size();
+        require_shapes(space.n_queries() == n && neighbors.rows == n && distances.rows == n &&
+                       distances.cols == neighbors.cols && (neighbors.cols > 0 || n == 1) &&
+                       edges.rows == n - 1 && edges.cols == 2 && (!linked || linked->rows == n));
+        py::array_t<double> lengths(n - 1);
+        double* out = lengths.mutable_data();
+        const Index count = run_native([&](const Context& context) {
+          return spanning_tree(context, space, neighbors, distances, edges, out,
+                               linked.value_or(CsrView<double>{}));
+        });
+        return py::array_t<double>(count, out, lengths);
+      });
 }
 
 }  // namespace

@@ -3,12 +3,14 @@
 import math
 import sys
 from numbers import Integral, Real
+from types import SimpleNamespace
 from typing import Any, NoReturn
 
 import numpy as np
 import scipy.sparse as sp
 
 from . import _core
+from ._runtime import require_memory
 from ._types import Array, Csr, DType
 
 MAX_SIZE = 2**31 - 1  # rows or columns: the core's indices are 32-bit
@@ -21,11 +23,13 @@ def is_instance(value: Any, package: str, type_name: str) -> bool:
     return package in sys.modules and isinstance(value, getattr(sys.modules[package], type_name))
 
 
-def check_integer(value: Any, name: str, low: int = 1) -> int:
+def check_integer(value: Any, name: str, low: int = 1, high: float = math.inf) -> int:
     if not isinstance(value, Integral) or isinstance(value, bool):
         raise TypeError(f"{name} must be an integer, not {value!r}.")
     if int(value) < low:
         raise ValueError(f"{name} must be at least {low}, not {value}.")
+    if int(value) > high:
+        raise ValueError(f"{name} must be at most {high:,}, not {value}.")
     return int(value)
 
 
@@ -120,11 +124,11 @@ def check_sparse(matrix: Any, name: str) -> Csr:
         matrix = sp.csr_array(check_dense(matrix, name))
     _check_shape(matrix.shape, name)
     if matrix.format != "csr":
-        # SciPy's conversions trust the indices, and add repeats in the matrix's own type.
-        if matrix.format == "csc":
-            _inspect(_borrow(matrix.T, name), name)
-        elif matrix.format == "bsr":
-            matrix.copy().check_format()
+        require_memory(
+            16.0 * matrix.shape[0], f"{name}, with {matrix.shape[0]:,} rows,", "Check its shape."
+        )
+        _check_indices(matrix, name)
+        # By way of floats, since SciPy adds repeats in the matrix's own type.
         entries = matrix.tocoo()
         values = as_floats(entries.data, name)
         matrix = sp.csr_array((values, (entries.row, entries.col)), shape=matrix.shape)
@@ -140,6 +144,30 @@ def check_sparse(matrix: Any, name: str) -> Csr:
         entry = int(np.isfinite(csr.values).argmin())
         _refuse_non_finite(name, csr.values[entry], csr.locate(entry))
     return csr
+
+
+def dense_of(matrix: Any, name: str) -> Array:
+    """A sparse matrix or vector of any type as an array."""
+    require_memory(16.0 * math.prod(matrix.shape), f"{name} as a dense array", "Use fewer columns.")
+    if matrix.ndim == 2:
+        _check_indices(matrix, name)
+    return matrix.toarray()
+
+
+def _check_indices(matrix: Any, name: str) -> None:
+    """SciPy's conversions trust them."""
+    if matrix.format in ("csr", "csc"):
+        shape = matrix.shape if matrix.format == "csr" else matrix.shape[::-1]
+        parts = {"indptr": matrix.indptr, "indices": matrix.indices, "data": matrix.data.real}
+        _inspect(_borrow(SimpleNamespace(shape=shape, **parts), name), name)
+    elif matrix.format == "bsr":
+        matrix.copy().check_format()
+    elif matrix.format == "coo":
+        for ids, size in zip(matrix.coords, matrix.shape, strict=True):
+            if len(ids) != len(matrix.data) or (
+                len(ids) and not 0 <= ids.min() <= ids.max() < size
+            ):
+                _refuse_malformed(name)
 
 
 def check_csr(csr: Csr) -> Csr:

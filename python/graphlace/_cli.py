@@ -51,7 +51,7 @@ def as_flags(message: str, prefix: str = "") -> str:
     message = message.replace("header=True", f"--{prefix}header").replace(
         "header=False", f"--no-{prefix}header"
     )
-    message = message.replace("id=False", "--id none")
+    message = message.replace("id=False", "--id none").replace("directed=True", "--directed")
     return re.sub(
         rf"(?<= )({_OPTIONS})=(')?", lambda m: f"--{prefix}{m[1]}" + " '" * bool(m[2]), message
     )

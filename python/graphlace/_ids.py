@@ -1,18 +1,25 @@
 """Node ids: how they are stored, numbered and looked up."""
 
+import itertools
+from collections import defaultdict
 from collections.abc import Iterable
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from ._checks import is_instance
+from ._checks import check_size, is_instance
+from ._runtime import require_memory
 from ._types import Array
+
+_BATCH = 2**18
 
 
 def as_ids(values: Iterable[Any], name: str) -> Array:
     """A 1-D array of ids: int64 if all are whole numbers that fit, else the Python objects."""
     if isinstance(values, range):
+        check_size(len(values), f"The length of {name}")
+        require_memory(8.0 * len(values), name, "Check its length.")
         return np.arange(values.start, values.stop, values.step, dtype=np.int64)
     if isinstance(values, str | bytes) or not isinstance(values, Iterable):
         raise TypeError(f"{name} must be a sequence of ids, not {values!r}.")
@@ -28,7 +35,7 @@ def as_ids(values: Iterable[Any], name: str) -> Array:
     items = list(values)
     if all(map(_is_whole, items)):
         return np.array([int(item) for item in items], dtype=np.int64)
-    for item in dict.fromkeys(items):
+    for item in () if set(map(type, items)) <= {str, int} else dict.fromkeys(items):
         if item is None or is_instance(item, "pandas.api.typing", "NAType") or item != item:
             raise ValueError(f"{name} has a missing id ({item!r}). Remove it or name it.")
     return np.fromiter(items, dtype=object, count=len(items))
@@ -69,9 +76,14 @@ def pair_ids(pairs: Any, name: str) -> Array:
 def number_ids(ids: Array) -> tuple[Array, Array]:
     """The distinct ids (integers sorted, others as they first appear) and each id's position."""
     if ids.dtype == object:
-        positions: dict[Any, int] = {}
-        numbers = [positions.setdefault(item, len(positions)) for item in ids.tolist()]
-        return np.fromiter(positions, object, len(positions)), np.array(numbers, np.int64)
+        positions: defaultdict[Any, int] = defaultdict(itertools.count().__next__)
+        numbers = np.empty(len(ids), np.int64)
+        for first in range(0, len(ids), _BATCH):  # in batches, between which Ctrl-C is answered
+            batch = ids[first : first + _BATCH].tolist()
+            numbers[first : first + _BATCH] = np.fromiter(
+                map(positions.__getitem__, batch), np.int64
+            )
+        return np.fromiter(positions, object, len(positions)), numbers
     if len(ids) and ids.min() >= 0 and ids.max() < 4 * len(ids):
         present = np.bincount(ids) > 0  # several times faster than sorting
         return np.flatnonzero(present), (np.cumsum(present) - 1)[ids]

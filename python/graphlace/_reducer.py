@@ -4,11 +4,12 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
+import scipy.sparse as sp
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from . import _core
-from ._checks import check_choice, check_integer, check_number, draw_seed, to_scipy
+from ._checks import check_choice, check_integer, check_number, check_sparse, draw_seed, to_scipy
 from ._graph import Graph
 from ._layout.components import LAYOUTS, choose_method, layout
 from ._linalg import eigenpairs, product
@@ -98,7 +99,6 @@ class GraphReducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         usual_power = {"neighbor": 6, "sage": 5}.get(method, 1)
         power = check_number(usual_power if self.power is None else self.power, "power")
         n_neighbors = check_integer(self.n_neighbors, "n_neighbors")
-        self.__dict__.pop("embedding_", None)  # so that a failed fit leaves no stale one
         with builders.searching(self.n_jobs):
             points = self._read(X, None)
             firsts, sets = points.distinct()
@@ -109,6 +109,8 @@ class GraphReducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
             if len(firsts) < len(sets):
                 graph = builders.weighted(_with_copies(lengths, firsts, sets), power, X)
 
+        # Only now does an earlier fit change, so that a failed one leaves it usable.
+        validate_data(self, X, skip_check_array=True)
         if self.metric == "precomputed":
             points = replace(points, rows=np.empty((0, 0)))
         self._points, self._firsts, self._positions = points, firsts, positions
@@ -155,10 +157,12 @@ class GraphReducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         return tags
 
     def _read(self, X: Any, fitted: Points | None) -> Points:
-        rows = check_array(X, accept_sparse=True, ensure_all_finite=False, estimator=self)
+        rows = to_scipy(check_sparse(X, "X")) if sp.issparse(X) else X
+        rows = check_array(rows, accept_sparse=True, ensure_all_finite=False, estimator=self)
         # Our own check names the row of a NaN, so it comes before the check of the columns.
         points = Points.read(rows, self.metric if fitted is None else fitted.metric, like=fitted)
-        validate_data(self, X, reset=fitted is None, skip_check_array=True)
+        if fitted is not None:
+            validate_data(self, X, reset=False, skip_check_array=True)
         return points
 
     def _lay_out(

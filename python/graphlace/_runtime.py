@@ -4,14 +4,17 @@ import os
 import platform
 import resource
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from numbers import Integral
+from typing import TypeVar
 
 import graphlace
 
 from . import _core
 
 Progress = Callable[[float], object] | None
+Result = TypeVar("Result")
 
 
 def show_config() -> None:
@@ -77,6 +80,17 @@ def recycling() -> Iterator[None]:
         yield
     finally:
         _core.recycle(False)
+
+
+def interruptibly(call: Callable[[], Result], is_long: bool) -> Result:
+    """Run another library's call on a thread, so that Ctrl-C ends the wait, if not the call."""
+    if not is_long:
+        return call()
+    pool = ThreadPoolExecutor(1)
+    try:
+        return pool.submit(call).result()
+    finally:
+        pool.shutdown(wait=False)
 
 
 def require_memory(n_bytes: float, what: str, remedy: str) -> None:

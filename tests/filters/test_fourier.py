@@ -4,6 +4,7 @@ import pytest
 import scipy.sparse as sp
 from hypothesis import given
 
+import graphlace as gl
 from bench import graphs
 from graphlace import filters
 from tests.filters.dense import assert_near, function, noise, problems, random_weights
@@ -54,3 +55,12 @@ def test_the_lowest_eigenpairs_of_a_complex_operator():
 def test_a_whole_spectrum_too_large_is_refused():
     with pytest.raises(MemoryError, match="lowest k"):
         filters.spectrum(sp.csr_array((10**6, 10**6)))
+
+
+def test_a_long_path_and_many_components():
+    n = 50_000
+    line = gl.Graph.from_edges(np.column_stack([np.arange(n - 1), np.arange(1, n)]))
+    found = filters.spectrum(line, 3, operator="laplacian", tol=1e-12).eigenvalues
+    np.testing.assert_allclose(found, 2 - 2 * np.cos(np.pi * np.arange(3) / n), atol=1e-13)
+    pairs = gl.Graph.from_edges(np.arange(n).reshape(-1, 2))
+    assert abs(filters.spectrum(pairs, 4).eigenvalues).max() < 1e-9

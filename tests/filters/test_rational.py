@@ -133,3 +133,18 @@ def test_a_pole_in_a_directed_spectrum_is_refused():
 def test_a_missed_tolerance_is_an_error():
     with pytest.raises(ValueError, match=r"reached a residual of.*Raise tol"):
         filters.tikhonov(1e9, tol=1e-14).apply(path(50), noise(50))
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_a_hub_costs_neither_products_nor_digits(dtype):
+    n, rng = 200_000, np.random.default_rng(0)
+    spokes = np.column_stack([np.zeros(n - 1, int), np.arange(1, n)])
+    graph, x = gl.Graph.from_edges(spokes), rng.normal(size=(n, 2)).astype(dtype)
+    laplacian = filters.graph_operator(graph, "laplacian").matrix
+    report = filters.tikhonov(3, operator="laplacian").report(graph, x)
+    found = report.signal.astype(float)
+    assert_near((found + 3 * (laplacian @ found))[1:], x[1:], 1e-5 if dtype == "f4" else 1e-9)
+    assert report.products < 50
+    for columns in (1, 5):
+        level = filters.sage().apply(graph, np.full((n, columns), 0.1, dtype))
+        assert abs(level - 0.1).max() < 200 * np.finfo(dtype).eps * 0.1

@@ -35,6 +35,8 @@ class CompactLasso {
         if (!(change < 1e12)) return false;
       }
       if (!newton_steps(b)) return false;
+      // In a hub's long sums, rounding alone moves the coordinates by about this much.
+      tolerance = std::max<T>(tolerance, 2 * std::sqrt(size_) * std::numeric_limits<T>::epsilon());
     }
     return true;
   }

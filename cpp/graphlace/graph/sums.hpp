@@ -11,8 +11,11 @@ template <class T>
 void row_sums(const Context& context, CsrView<T> matrix, double* sums) {
   parallel_for(context, scan_ranges(matrix), [&](Index begin, Index end) {
     for (Index i = begin; i < end; ++i) {
-      const auto row = as_array(matrix.values + matrix.offsets[i], matrix.length(i));
-      sums[i] = row.template cast<double>().sum();
+      // Not Eigen's sum, whose order depends on the row's address.
+      double parts[4] = {};
+      const T* row = matrix.values + matrix.offsets[i];
+      for (Index e = 0; e < matrix.length(i); ++e) parts[e % 4] += row[e];
+      sums[i] = (parts[0] + parts[1]) + (parts[2] + parts[3]);
     }
   });
 }

@@ -11,6 +11,9 @@ namespace {
 // Of 16 vector registers, one holds the entry's value; without FMA another holds the product.
 constexpr int kMaxVectors = kVectorBytes == 32 ? 15 : 14;
 
+// A hub's row is added up in runs of this many entries, or rounding would grow with its length.
+constexpr Index kRun = 1024;
+
 // One panel of columns, whose sums stay in N registers for a whole row. The last vector ends at
 // the panel's edge and may overlap the one before, so no width needs padding or a scalar tail.
 template <class T, int Lanes, int N>
@@ -21,9 +24,11 @@ void multiply_panel(CsrView<T> sparse, MatrixView<const T> dense, T scale, Write
   const Index last = dense.cols - Lanes;
   const auto column = [last](int k) { return k + 1 < N ? Index{k} * Lanes : last; };
   const Index prefetch_end = reach == Reach::kFar ? sparse.readable - kPrefetchEntries : 0;
-  for (Index i = 0; i < sparse.rows; ++i) {
-    const Index begin = sparse.offsets[i], end = sparse.offsets[i + 1];
-    if (begin == end && write == Write::kAdd) continue;
+  for (Index i = 0, end = sparse.offsets[0]; i < sparse.rows; i += end == sparse.offsets[i + 1]) {
+    const Index begin = end;
+    end = std::min(begin + kRun, sparse.offsets[i + 1]);
+    const bool adds = write == Write::kAdd || begin > sparse.offsets[i];
+    if (begin == end && adds) continue;
     Vector<T, Lanes> sums[N];
 #pragma GCC unroll 16
     for (int k = 0; k < N; ++k) sums[k] = Vector<T, Lanes>{};
@@ -35,7 +40,7 @@ void multiply_panel(CsrView<T> sparse, MatrixView<const T> dense, T scale, Write
       for (int k = 0; k < N; ++k) sums[k] += value * load<Lanes>(source + column(k));
     }
     T* target = out.row(i);
-    if (write == Write::kAdd) {
+    if (adds) {
 #pragma GCC unroll 16
       for (int k = 0; k < N; ++k) sums[k] = scale * sums[k] + load<Lanes>(target + column(k));
     } else {
@@ -60,6 +65,13 @@ void multiply_column(CsrView<T> sparse, MatrixView<const T> dense, T scale, Writ
   for (Index i = 0, e = sparse.offsets[0]; i < sparse.rows; ++i) {
     const Index end = sparse.offsets[i + 1];
     T sums[4] = {};
+    while (end - e > kRun) [[unlikely]] {
+      T run[4] = {};
+      for (const Index stop = e + kRun; e < stop; e += 4) {
+        for (int k = 0; k < 4; ++k) run[k] += term(e + k);
+      }
+      sums[3] += (run[0] + run[1]) + (run[2] + run[3]);
+    }
     for (; e + 4 <= end; e += 4) {
       for (int k = 0; k < 4; ++k) sums[k] += term(e + k);
     }

@@ -62,7 +62,11 @@ struct Ranker final : Collector {
   std::vector<Node> before;  // the number of points between each target and the one before it
 
   void offer(Node point, double distance) override {
-    ++before[std::ranges::lower_bound(targets, Key{distance, point}) - targets.begin()];
+    // Counting has no branch to mispredict, unlike a binary search.
+    Index passed = 0;
+    for (const auto& [length, id] : targets)
+      passed += (length < distance) | ((length == distance) & (id < point));
+    ++before[passed];
   }
 };
 

@@ -20,8 +20,10 @@ bool within(const Context& context, const Space& space, double bound, Index limi
 void ranks(const Context& context, const Space& space, std::span<const Node> queries,
            MatrixView<const Node> points, MatrixView<Node> out);
 
-// The size - 1 edges of a minimum spanning tree, given each point's nearest others.
-void spanning_tree(const Context& context, Space& space, MatrixView<const Node> neighbors,
-                   MatrixView<const double> distances, MatrixView<Node> edges, double* lengths);
+// The size - 1 edges of a minimum spanning tree, given each point's nearest others, and their
+// number. If a symmetric graph is `linked` already, they are only those that join its components.
+Index spanning_tree(const Context& context, Space& space, MatrixView<const Node> neighbors,
+                    MatrixView<const double> distances, MatrixView<Node> edges, double* lengths,
+                    CsrView<double> linked = {});
 
 }  // namespace graphlace::points

@@ -37,6 +37,19 @@ class Forest {
   }
   ~Forest() { space_.set_groups(nullptr); }
 
+  bool is_whole() const { return roots_.size() <= 1; }
+
+  void link(CsrView<double> graph) {
+    for (Node i = 0; i < graph.rows; ++i) {
+      if (i % 65536 == 0 && context_.poll) context_.poll();
+      Node root = find(i);
+      for (Index e = graph.offsets[i]; e < graph.offsets[i + 1] && graph.indices[e] < i; ++e) {
+        if (const Node other = find(graph.indices[e]); other != root) root = unite(root, other);
+      }
+    }
+    regroup();
+  }
+
   void look_up_exits(MatrixView<const Node> neighbors, MatrixView<const double> distances) {
     parallel_for(context_, even_ranges(space_.size(), 4096), [&](Index begin, Index end) {
       for (Index i = begin; i < end; ++i) {
@@ -75,23 +88,31 @@ class Forest {
     for (const Node root : roots_) {
       const auto [from, length] = best_[root];
       if (from < 0) continue;
-      Node a = find(from), b = find(exits_[from].point);
+      const Node a = find(from), b = find(exits_[from].point);
       if (a == b) continue;  // both chose this edge, or equal edges formed a cycle
-      if (sizes_[a] < sizes_[b]) std::swap(a, b);
-      parents_[b] = a;
-      sizes_[a] += sizes_[b];
+      unite(a, b);
       edges.row(count)[0] = from;
       edges.row(count)[1] = exits_[from].point;
       lengths[count++] = length;
     }
     if (count == before) throw std::overflow_error("a distance is not finite");
-    for (const Node root : roots_) parents_[root] = find(root);
-    for (Node& group : groups_) group = parents_[group];
-    std::erase_if(roots_, [&](Node root) { return parents_[root] != root; });
+    regroup();
     return count;
   }
 
  private:
+  Node unite(Node a, Node b) {
+    if (sizes_[a] < sizes_[b]) std::swap(a, b);
+    sizes_[a] += sizes_[b];
+    return parents_[b] = a;
+  }
+
+  void regroup() {
+    for (const Node root : roots_) parents_[root] = find(root);
+    for (Node& group : groups_) group = parents_[group];
+    std::erase_if(roots_, [&](Node root) { return parents_[root] != root; });
+  }
+
   void search(std::span<const Node> points) {
     std::vector<NearestOutside> collectors(points.size());
     std::vector<Collector*> batch;
@@ -134,14 +155,18 @@ class Forest {
 
 }  // namespace
 
-void spanning_tree(const Context& context, Space& space, MatrixView<const Node> neighbors,
-                   MatrixView<const double> distances, MatrixView<Node> edges, double* lengths) {
+Index spanning_tree(const Context& context, Space& space, MatrixView<const Node> neighbors,
+                    MatrixView<const double> distances, MatrixView<Node> edges, double* lengths,
+                    CsrView<double> linked) {
   Forest forest(context, space);
-  for (Index count = 0; count < edges.rows;) {
+  forest.link(linked);
+  Index count = 0;
+  while (!forest.is_whole()) {
     forest.look_up_exits(neighbors, distances);
     forest.search_for_exits();
     count = forest.join(edges, lengths, count);
   }
+  return count;
 }
 
 }  // namespace graphlace::points

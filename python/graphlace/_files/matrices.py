@@ -1,5 +1,8 @@
 """Files that hold matrices: Matrix Market, NumPy's and MATLAB's."""
 
+import pickle
+import subprocess
+import sys
 import warnings
 from collections.abc import Callable
 from pathlib import Path
@@ -14,6 +17,10 @@ from .paths import suffix_of
 from .sheets import FileError
 
 SUFFIXES = (".mtx", ".npy", ".npz", ".mat")
+_LOAD_MAT = (
+    "import pickle, sys, scipy.io; "
+    "pickle.dump(scipy.io.loadmat(sys.argv[1], appendmat=False), sys.stdout.buffer)"
+)
 
 
 def read_matrix(
@@ -48,7 +55,7 @@ def _matrices(file: Path) -> dict[str, Any]:
     if suffix == ".mtx":
         found = {"matrix": scipy.io.mmread(file)}
     elif suffix == ".mat":
-        found = scipy.io.loadmat(file)
+        found = _load_mat(file)
     elif suffix == ".npy":
         found = {"matrix": np.load(file)}
     else:
@@ -59,6 +66,16 @@ def _matrices(file: Path) -> dict[str, Any]:
         for name, matrix in found.items()
         if getattr(matrix, "ndim", 0) == 2 and matrix.dtype.kind in "biuf"
     }
+
+
+def _load_mat(file: Path) -> dict[str, Any]:
+    """In a process of its own, since SciPy's parser can crash on a damaged file."""
+    done = subprocess.run([sys.executable, "-P", "-c", _LOAD_MAT, file], capture_output=True)
+    if done.returncode:
+        raise ValueError(
+            (done.stderr.decode(errors="replace").splitlines() or ["it is malformed"])[-1]
+        )
+    return pickle.loads(done.stdout)  # the child's own pickle of arrays
 
 
 def _members(archive: Any) -> dict[str, Any]:

@@ -11,10 +11,9 @@ import pandas as pd
 import scipy.sparse as sp
 
 from .._attributes import SparseFrame
-from .._checks import check_choice, check_integer, check_sparse, to_scipy
+from .._checks import check_choice, check_integer, check_sparse, dense_of, to_scipy
 from .._edge_lists import RepeatedEdge, edge_matrix
 from .._graph import Graph
-from .._runtime import require_memory
 from .._types import Array
 from . import matrices
 from .meaning import Cells, Meaning, is_numeric, role_of
@@ -128,7 +127,7 @@ def read_table(
     if suffix_of(file) in matrices.SUFFIXES:
         _refuse_options(file, id=id, text=text or None, drop=drop or None, **options)
         matrix = matrices.read_matrix(file, variable, "x data features attributes attr")
-        return pd.DataFrame(dense_matrix(matrix))
+        return pd.DataFrame(dense_of(matrix, str(file)) if sp.issparse(matrix) else matrix)
     with _cells(file, ("id",), variable, options) as cells:
         key = role_of(cells.names or [], "id") if id is None else None
         if id is None and key is None and not is_numeric(cells.body, 0):
@@ -183,13 +182,6 @@ def read_attributes(
         return _frame(cells, key, True, text, drop, missing)
 
 
-def dense_matrix(matrix: Any) -> Array:
-    if not sp.issparse(matrix):
-        return matrix
-    require_memory(8.0 * matrix.shape[0] * matrix.shape[1], "A dense table", "Use read_attributes.")
-    return matrix.toarray()
-
-
 @contextmanager
 def _cells(
     file: Path, keys: Sequence[str], variable: str | None, options: dict[str, Any]
@@ -240,7 +232,12 @@ def _graph_of_matrix(file: Path, variable: str | None, directed: bool, duplicate
         raise FileError(f"{file} holds a {n}×{width} matrix, not an adjacency or pairs of ids.")
     entries = to_scipy(check_sparse(matrix, str(file))).tocoo()
     ends = np.column_stack(entries.coords)
-    return Graph._from_numbered(ends, entries.data, np.arange(n), directed, duplicates, False)
+    try:
+        return Graph._from_numbered(ends, entries.data, np.arange(n), directed, duplicates, False)
+    except RepeatedEdge as error:
+        raise FileError(
+            f"{file} is not symmetric. {error} Or read it with directed=True."
+        ) from None
 
 
 def _is_long(cells: Cells) -> bool:

@@ -13,13 +13,12 @@ import duckdb
 import numpy as np
 import pandas as pd
 
-from .._checks import check_dense
+from .._checks import check_dense, dense_of
 from .._graph import as_graph
 from .._ids import unique_ids
 from .._types import Array
 from .meaning import as_spreadsheet_text
 from .paths import PathLike, is_gzipped, replacing, suffix_of
-from .readers import dense_matrix
 from .sheets import database
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
@@ -27,6 +26,7 @@ _WORD2VEC = (".txt", ".vec", ".emb", ".w2v")
 EDGE_FORMATS = (*_SEPARATORS, ".parquet", ".npy")
 EMBEDDING_FORMATS = (*EDGE_FORMATS, *_WORD2VEC)
 STDOUT = "-"
+_PART_CELLS = 2**21
 
 
 def write_embedding(path: PathLike, embedding: Any, nodes: Any = None) -> None:
@@ -64,7 +64,7 @@ def write_edges(path: PathLike, graph: Any) -> None:
     graph = as_graph(graph)
     suffix = check_output(path, EDGE_FORMATS, graph.nodes)
     if suffix == ".npy":
-        return _write_array(path, dense_matrix(graph.adjacency), graph.nodes)
+        return _write_array(path, dense_of(graph.adjacency, "The adjacency"), graph.nodes)
     sources, targets = _as_cells(graph.nodes, suffix)[graph.edges.T]
     frame = pd.DataFrame({"source": sources, "target": targets, "weight": graph.weights})
     with _target(path) as target:
@@ -126,14 +126,20 @@ def _write_frame(frame: pd.DataFrame, suffix: str, target: Any) -> None:
         options = f"FORMAT csv, DELIMITER '{_SEPARATORS[suffix]}'{quoting}"
     elif suffix in _WORD2VEC:
         target.write(f"{len(frame)} {frame.shape[1] - 1}\n".encode())
-        options = "FORMAT csv, DELIMITER ' ', HEADER false, QUOTE '', ESCAPE ''"
+        options = "FORMAT csv, DELIMITER ' ', QUOTE '', ESCAPE ''"
     else:
         options = "FORMAT parquet"
+    # Text goes in parts, which keeps memory low and answers Ctrl-C.
+    step = max(1, len(frame)) if suffix == ".parquet" else max(500, _PART_CELLS // frame.shape[1])
     with database() as (connection, folder):
-        connection.register("result", frame)
-        try:
-            connection.execute(f"COPY result TO ? ({options})", [str(folder / "result")])
-        except duckdb.IOException as error:
-            raise OSError(str(error)) from None
-        with (folder / "result").open("rb") as written:
-            shutil.copyfileobj(written, target)
+        for first in range(0, max(1, len(frame)), step):
+            connection.register("result", frame[first : first + step])
+            header = (
+                "" if suffix == ".parquet" else f", HEADER {not first and suffix in _SEPARATORS}"
+            )
+            try:
+                connection.execute(f"COPY result TO ? ({options}{header})", [str(folder / "part")])
+            except duckdb.IOException as error:
+                raise OSError(str(error)) from None
+            with (folder / "part").open("rb") as written:
+                shutil.copyfileobj(written, target)

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.covariance import EmpiricalCovariance
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from .._checks import check_choice, check_finite
 from .._graph import Graph
@@ -65,11 +65,15 @@ class LassoEstimator(EmpiricalCovariance):  # type: ignore[misc]
     def _read(self, X: Any) -> tuple[Array, Any]:
         check_choice(self.mode, "mode", ("cd", "lars"))
         names = column_names(X)
-        samples = validate_data(self, X, dtype=float, ensure_all_finite=False, ensure_min_samples=2)
+        samples = check_array(
+            X, dtype=float, order="C", ensure_all_finite=False, ensure_min_samples=2, estimator=self
+        )
         if names and not np.isfinite(samples).all():
             column = names[np.isfinite(samples).all(axis=0).argmin()]
             check_finite(samples, f"X (column {column!r})")
-        return check_finite(samples, "X"), names
+        if abs(check_finite(samples, "X")).max() > 1e140:
+            raise ValueError("X has values whose squares would overflow. Rescale it.")
+        return samples, names
 
     @property
     def _options(self) -> dict[str, bool]:
@@ -82,7 +86,10 @@ class LassoEstimator(EmpiricalCovariance):  # type: ignore[misc]
         location = np.zeros(samples.shape[1]) if self.assume_centered else samples.mean(axis=0)
         return Problem.of_samples(samples, location, names, **self._options), location
 
-    def _finish(self, problem: Problem, location: Array, alpha: Any, init: Any = None) -> Self:
+    def _finish(
+        self, X: Any, problem: Problem, location: Array, alpha: Any, init: Any = None
+    ) -> Self:
+        """Nothing of an earlier fit changes until the solver is done."""
         fit = warn_if_unfinished(solve(problem, alpha, self.tol, self.max_iter, init), self.tol)
         entries, penalties = fit.precision.tocoo(), problem.penalties(alpha)
         weights = penalties[entries.coords] if len(penalties) > 1 else penalties[0]
@@ -91,6 +98,7 @@ class LassoEstimator(EmpiricalCovariance):  # type: ignore[misc]
                 problem.variances[entries.row] * problem.variances[entries.col]
             )
         counted = (entries.row != entries.col) | problem.penalize_diagonal
+        validate_data(self, X, skip_check_array=True)
         self.__dict__.pop("precision_", None)
         self._fit: LassoFit = fit
         self._fit_and_penalty = (
@@ -183,7 +191,7 @@ class GraphicalLasso(LassoEstimator):
                     np.zeros(len(samples)),
                 )
             last = getattr(self, "_fit", None) if self.warm_start else None
-            return self._finish(problem, location, self.alpha, last)
+            return self._finish(X, problem, location, self.alpha, last)
 
 
 def log_likelihood(precision: Any, log_determinant: float, centred: Array) -> float:

@@ -109,15 +109,19 @@ class Problem:
         if self.source.shape[1] < self.size:
             return None
         matrix = self.source @ self.source.T if self.is_data else self.source
-        factor, failed = lapack.dpotrf(matrix)
+        factor, failed = lapack.dpotrf(matrix, lower=True)
         if failed or not np.isfinite(factor).all():
             return None
-        upper = lapack.dpotri(factor)[0]
-        return upper + np.triu(upper, 1).T
+        return inverse_from(factor)
 
     def trace_with(self, precision: Any) -> float:
         """tr(S Θ)"""
         return trace_with(precision, self.source, self.is_data)
+
+
+def inverse_from(lower_factor: Array) -> Array:
+    lower = lapack.dpotri(lower_factor, lower=True)[0]
+    return lower + np.tril(lower, -1).T
 
 
 def trace_with(precision: Any, source: Array, is_data: bool) -> float:

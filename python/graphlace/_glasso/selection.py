@@ -19,7 +19,7 @@ from .solver import (
     solve,
 )
 
-_SCORING_TOL = 1e-3  # rougher fits than usual rank the penalties as well
+_SCORING_TOL, _SCORING_SWEEPS = 1e-3, 60  # rougher fits than usual rank the penalties as well
 
 
 class GraphicalLassoCV(LassoEstimator):
@@ -112,7 +112,7 @@ class GraphicalLassoCV(LassoEstimator):
                     grid = np.geomspace(alphas[max(best - 1, 0)], low, len(grid) + 2)[1:-1]
                 if progress:
                     progress((done + 1) / rounds)
-            self._finish(problem, location, alphas[best].item())
+            self._finish(X, problem, location, alphas[best].item())
         self.alpha_ = alphas[best].item()
         with np.errstate(invalid="ignore"):  # a penalty with no solution scores minus infinity
             self.cv_results_ = {
@@ -136,9 +136,12 @@ class GraphicalLassoCV(LassoEstimator):
         def scorer(
             part: Problem, score: Callable[[Any], float], tol: float
         ) -> Callable[[float], float]:
+            sweeps = check_integer(self.max_iter, "max_iter")
+            sweeps = min(sweeps, _SCORING_SWEEPS) if criterion == "cv" else sweeps
+
             def run(alpha: float) -> float:
                 try:
-                    return score(solve(part, alpha, tol, self.max_iter, scored=True))
+                    return score(solve(part, alpha, tol, sweeps, scored=True))
                 except NoSolution:
                     return -np.inf
 
@@ -151,6 +154,10 @@ class GraphicalLassoCV(LassoEstimator):
         def held_out(train: Array, test: Array) -> Callable[[float], float]:
             # A column that is constant in one fold says nothing there about any penalty.
             varies = np.ptp(samples[train], axis=0) > 0
+            if not varies.any():
+                raise ValueError(
+                    "Every column is constant in a fold's training rows. Use more rows."
+                )
             part, location = self._problem(samples[train][:, varies], None)
             centred = samples[test][:, varies]
             # As in scikit-learn, a test fold is centred on its own mean, if it has one to speak of.

@@ -17,7 +17,7 @@ from .._checks import check_integer, check_number, check_sparse, check_vector, t
 from .._graph import Graph
 from .._runtime import require_memory, using_threads
 from .._types import Array, Csr
-from .problem import Problem
+from .problem import Problem, inverse_from
 
 MAX_ITER = 1000
 
@@ -44,9 +44,7 @@ class LassoFit:
         inverse = np.zeros(dense_shape(self.precision))
         np.fill_diagonal(inverse, 1 / self.precision.diagonal())
         for members in self._blocks():
-            factor = self._factor(members)
-            lower = scipy.linalg.lapack.dpotri(factor, lower=True)[0]
-            inverse[np.ix_(members, members)] = lower + np.tril(lower, -1).T
+            inverse[np.ix_(members, members)] = inverse_from(self._factor(members))
         return inverse
 
     @cached_property

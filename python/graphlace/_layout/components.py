@@ -16,6 +16,7 @@ from .methods import METHODS, Component
 
 LAYOUTS = ("auto", *METHODS)
 _REORDER_FROM_NODES = 20_000
+_TINY = 16
 
 
 def choose_method(method: Any, name: str, n_components: int) -> str:
@@ -92,7 +93,11 @@ def layout(
                 )
             positions[rows] = shape
         starts = np.cumsum(sizes) - sizes
-        for start, size in zip(starts[sizes > 1], sizes[sizes > 1], strict=True):
+        # Real graphs have thousands of tiny components, in few shapes.
+        pairs, seen = starts[sizes == 2], {}
+        positions[pairs + 1] = positions[pairs] = 0
+        positions[pairs + 1, 0] = lengths[weights.offsets[pairs]] if method == "stress" else 1
+        for start, size in zip(starts[sizes > 2], sizes[sizes > 2], strict=True):
             offsets = weights.offsets[start : start + size + 1]
             span = slice(offsets[0], offsets[-1])
             part = Csr(
@@ -103,7 +108,10 @@ def layout(
             )
             component = Component(part, lengths[span], positions[start : start + size])
             report = progress if size == sizes.max() else None
-            positions[start : start + size] = METHODS[method](component, dims, seed, report)
+            key = size < _TINY and tuple(array.tobytes() for array in (*part[:3], *component[1:]))
+            if not key or key not in seen:
+                seen[key] = METHODS[method](component, dims, seed, report)
+            positions[start : start + size] = seen[key]
         gap = np.median(lengths) if method == "stress" and len(lengths) else 1.0
         return _packed(positions, starts, sizes, gap)[rows]
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 import scipy.sparse as sp
@@ -116,13 +116,26 @@ def tree_lengths(points: Points) -> Csr:
 def cheapest_lengths(points: Points, max_edges: int, rows: Array | None = None) -> Csr:
     """`rows` are the points' row numbers for the user, if those differ."""
     search = Search(points)
-    edges, squares = _tree(points, search)
-    bound = np.nextafter(squares.max(initial=0) * (1 + _TIE), np.inf)
-    arrays = search.space.within(bound, min(2 * max_edges, 2**62))
-    if arrays is None:
-        _refuse_cheapest(edges, points.lengths(squares), max_edges, rows)
-    assert arrays is not None
-    return Csr(arrays[0], arrays[1], points.lengths(arrays[2]), len(points))
+
+    def within(squares: Array) -> Csr:
+        bound = np.nextafter(squares.max(initial=0) * (1 + _TIE), np.inf)
+        arrays = search.space.within(bound, min(2 * max_edges, 2**62))
+        if arrays is None:
+            edges, squares = tree or _tree(points, search)
+            _refuse_cheapest(edges, points.lengths(squares), max_edges, rows)
+        return Csr(*arrays, len(points))
+
+    tree = None if points.has_tree else _tree(points, search)
+    if tree:
+        found = within(tree[1])
+    else:
+        # Linking the loneliest point often connects all. A k-d tree makes that cheap to try.
+        nearest = search.nearest(min(1, len(points) - 1))
+        found = within(nearest[1])
+        if len(bridges := search.spanning_tree(*nearest, found)[1]):
+            del found
+            found = within(bridges)
+    return found._replace(values=points.lengths(found.values))
 
 
 def neighbor_lengths(points: Points, n_neighbors: int, exact: bool | None, verbose: bool) -> Csr:
@@ -196,7 +209,7 @@ def _bridges(points: Points, neighbors: Array) -> tuple[Array, Array]:
     return sample[edges[joins]].astype(np.int32), squares[joins]
 
 
-def _refuse_cheapest(edges: Array, lengths: Array, max_edges: int, rows: Array | None) -> None:
+def _refuse_cheapest(edges: Array, lengths: Array, max_edges: int, rows: Array | None) -> NoReturn:
     n, longest = len(edges) + 1, lengths.argmax()
     others = np.delete(edges, longest, axis=0)
     forest = sp.csr_array((np.ones(n - 2), tuple(others.T)), shape=(n, n))

@@ -56,6 +56,12 @@ class Points:
         return self.rows.shape[0]
 
     @property
+    def has_tree(self) -> bool:
+        return (
+            self.metric != "precomputed" and not isinstance(self.rows, Csr) and not self.is_blocked
+        )
+
+    @property
     def is_blocked(self) -> bool:
         """Whether a search looks at every pair of dense rows."""
         dense = self.metric != "precomputed" and not isinstance(self.rows, Csr)
@@ -117,10 +123,16 @@ class Search:
         self.space.nearest(self._is_own, neighbors, squares, progress)
         return neighbors, squares
 
-    def spanning_tree(self, neighbors: Array, squares: Array) -> tuple[Array, Array]:
-        """The (n - 1, 2) edges and their squared lengths, given each point's nearest."""
+    def spanning_tree(
+        self, neighbors: Array, squares: Array, linked: Csr | None = None
+    ) -> tuple[Array, Array]:
+        """Edges that connect the points, or the components of `linked`, and their squared lengths.
+
+        It takes each point's nearest.
+        """
         edges = np.empty((self._n_queries - 1, 2), np.int32)
-        return edges, self.space.spanning_tree(neighbors, squares, edges)
+        found = self.space.spanning_tree(neighbors, squares, edges, linked)
+        return edges[: len(found)], found
 
 
 def without_self(found: Array, queries: Array) -> Array:

@@ -126,7 +126,11 @@ class Recommender(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         kept = _last_of_each(columns)
         kept = kept[columns[kept] >= 0]
         pairs = np.column_stack([np.zeros(len(kept)), columns[kept]]).astype(np.int32)
-        low, _, unit = self._scale
+        low, high, unit = self._scale
+        if (far := abs(values / 2 - low / 2) > 1e6 * max(unit, (high - low) / 2)).any():
+            raise ValueError(
+                f"The rating {values[far][0]:g} is far off the scale of {low:g} to {high:g}."
+            )
         self._fold(ids.item(0), Ratings(pairs, (values[kept] - low) / unit, (1, len(self.items_))))
         return self
 

@@ -29,7 +29,7 @@ def guaranteed(kernel: "Kernel") -> tuple[float, float]:
         parts = magnitudes, _magnitudes(kernel.inner)
         return 0.0, _perron_bound(lambda v: _times(parts[0], _times(parts[1], v)), kernel.size)
 
-    diagonal = to_scipy(kernel.matrix).diagonal()
+    diagonal = kernel.diagonal
     outside = with_diagonal(magnitudes, 0)
 
     def reach(centres: Array) -> float:

@@ -21,6 +21,7 @@ from ._polynomials import Bernstein, Chebyshev, Jacobi, Polynomial
 from ._rational import Rational
 from ._response import from_response
 
+_MAX_STEPS = 10**6
 _RENORMALISED: dict[str, Any] = {"operator": "normalized_adjacency", "self_loops": True}
 _WALK: dict[str, Any] = {"operator": "random_walk"}
 
@@ -43,7 +44,7 @@ def gin(epsilon: float = 0, normalized: bool = False, **options: Any) -> Polynom
 
 def deepwalk(window: int = 10, **options: Any) -> Polynomial:
     """The mean of I, P, ..., P to the power `window`."""
-    count = check_integer(window, "window", 0) + 1
+    count = check_integer(window, "window", 0, _MAX_STEPS) + 1
     return Polynomial(np.full(count, 1 / count), **_WALK | options)
 
 
@@ -61,7 +62,7 @@ def chebnet(coefficients: Any, lambda_max: float = 2, **options: Any) -> Chebysh
 
 def sgc(steps: int = 2, **options: Any) -> Polynomial:
     """Ŝ to the power `steps`."""
-    return gpr(np.r_[np.zeros(check_integer(steps, "steps", 0)), 1], **options)
+    return gpr(np.r_[np.zeros(check_integer(steps, "steps", 0, _MAX_STEPS)), 1], **options)
 
 
 def gpr(coefficients: Any, **options: Any) -> Polynomial:
@@ -77,7 +78,7 @@ def dcnn(coefficients: Any, **options: Any) -> Polynomial:
 def appnp(alpha: float = 0.1, steps: int = 10, **options: Any) -> Polynomial:
     """`steps` power iterations towards `ppr`: α Σ_{k<K} (1 - α)ᵏ Ŝᵏ + (1 - α)ᴷ Ŝᴷ."""
     alpha = check_number(alpha, "alpha", 0, 1)
-    weights = (1 - alpha) ** np.arange(check_integer(steps, "steps", 0) + 1)
+    weights = (1 - alpha) ** np.arange(check_integer(steps, "steps", 0, _MAX_STEPS) + 1)
     weights[:-1] *= alpha
     return gpr(weights, **options)
 

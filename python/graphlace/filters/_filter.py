@@ -172,7 +172,7 @@ class Filter(ABC):
     def __pow__(self, power: int) -> "Filter":
         from ._algebra import Product
 
-        count = check_integer(power, "The power of a filter", 0)
+        count = check_integer(power, "The power of a filter", 0, 10**4)
         return Product([self] * count) if count else self._constant(1)
 
     def __matmul__(self, first: "Filter") -> Any:

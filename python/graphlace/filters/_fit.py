@@ -64,8 +64,8 @@ def fit(
     >>> filters.fit(path, x, y, order=0, denominator_order=1).poles.round(4)
     array([-0.3333])
     """
-    order = check_integer(order, "order", 0)
-    denominator_order = check_integer(denominator_order, "denominator_order", 0)
+    order = check_integer(order, "order", 0, 1000)
+    denominator_order = check_integer(denominator_order, "denominator_order", 0, 1000)
     found = Variable.named(operator, self_loops).on(with_rows_of(inputs, graph))
     data = _Data(found, inputs, outputs, mask)
     if denominator_order:

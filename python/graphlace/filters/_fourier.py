@@ -1,17 +1,19 @@
 """The graph Fourier transform: all eigenpairs of a small operator, or the lowest of a large one."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from .._checks import check_integer, check_number, draw_seed
 from .._linalg import random_matrix
-from .._runtime import require_memory
+from .._runtime import interruptibly, require_memory
 from .._types import Array
 from ._graph_operators import Variable
 from ._operator import Operator
 from ._recurrence import Recurrence, Tally
 from ._signals import Signal
+from ._solve import direct_cost, factorise, product_cost
 
 _DENSE_ROWS = 1000
 _MAX_ORDER = 20_000  # of one round's polynomial
@@ -99,7 +101,9 @@ def spectrum(
     symmetric = found._with(_scales=None)
     if k is None or found.size <= max(_DENSE_ROWS, 8 * k):
         found._require_dense_fits("The whole spectrum", "Ask for the lowest k eigenpairs.")
-        values, vectors = np.linalg.eigh(symmetric.matrix.toarray())
+        values, vectors = interruptibly(
+            lambda: np.linalg.eigh(symmetric.matrix.toarray()), found.size > _DENSE_ROWS
+        )
         return Spectrum(values[:k], vectors[:, :k].copy(), found)
     tol = check_number(tol, "tol", 1e-13, 1)
     return Spectrum(*_lowest(symmetric, k, tol, draw_seed(random_state)), found)
@@ -111,24 +115,33 @@ def _lowest(operator: Operator, k: int, tol: float, seed: int) -> tuple[Array, A
     require_memory(64.0 * operator._kernel.size * width, f"{k} eigenvectors", "Lower k.")
     low, high = operator.interval
 
-    def run(recurrence: Recurrence, block: Array) -> Array:
-        stacked = np.vstack([block.real, block.imag]) if operator._is_complex else block
-        result = recurrence.run(operator, np.ascontiguousarray(stacked), Tally())[0]
-        return result[:n] + 1j * result[n:] if operator._is_complex else result
+    kernel, shift = operator._kernel, operator._to_kernel(low - 1e-11 * (high - low))
 
+    def through(real_map: Callable[[Array], Array], block: Array) -> Array:
+        signal = Signal(block, operator._with(_graph=None), "A block")
+        return signal.restore(real_map(signal.matrix))
+
+    def run(recurrence: Recurrence, block: Array) -> Array:
+        return through(lambda matrix: recurrence.run(operator, matrix, Tally())[0], block)
+
+    times = Recurrence.of_powers(np.array([0.0, 1]))
     block, order = random_matrix(n, width, np.dtype(float), seed), 8
     for _ in range(_MAX_ROUNDS):
         block = _orthonormal(block)
-        image = run(Recurrence.of_powers(np.array([0.0, 1])), block)
+        image = run(times, block)
         values, rotation = np.linalg.eigh(block.conj().T @ image)
         block = block @ rotation
-        residual = np.linalg.norm(image @ rotation[:, :k] - block[:, :k] * values[:k], axis=0).max()
+        misses = image @ rotation[:, :k] - block[:, :k] * values[:k]
+        residual = np.linalg.norm(misses, axis=0).max()
         if residual <= tol * (high - low):
             return values[:k], block[:, :k].copy()
-        # Damp all above the block. If the block lies within one cluster, damp from a little above.
-        span = high - low
+        # Damp all above the block. If it lies within one cluster, aim at where the rest is.
+        span, edge = high - low, values[-1]
+        if values[-1] - values[0] < residual:
+            rest = np.vdot(misses, run(times, misses)).real / np.vdot(misses, misses).real
+            edge = max(edge, values[k - 1] + 0.03 * (rest - values[k - 1]))
         edge = min(
-            max(values[-1], values[k - 1] + 1e-3 * (values[k - 1] - low) + 1e-8 * span),
+            max(edge, values[k - 1] + 1e-3 * (values[k - 1] - low) + 1e-8 * span),
             high - 1e-3 * span,
         )
         # As high an order as leaves the block's columns independent in floating point.
@@ -136,7 +149,13 @@ def _lowest(operator: Operator, k: int, tol: float, seed: int) -> tuple[Array, A
             1 + 2 * (edge - min(max(low, values[0] - residual), edge)) / (high - edge)
         )
         order = int(np.clip(12 / max(rate, 1e-9), 2, min(3 * order, _MAX_ORDER)))
-        block = run(Recurrence.of_chebyshev(np.eye(1, order + 1, order), (edge, high)), block)
+        # Paths and meshes have tiny gaps, but factorise cheaply. Their inverse then does better.
+        is_slow = order > 200 and values[k - 1] - low < 0.8 * (values[-1] - low)
+        if is_slow and direct_cost(kernel, shift, width) < order * product_cost(kernel, width):
+            block = through(factorise(kernel, shift)[1].solve, block)
+            block /= np.linalg.norm(block, axis=0)
+        else:
+            block = run(Recurrence.of_chebyshev(np.eye(1, order + 1, order), (edge, high)), block)
     raise ValueError(
         f"The lowest {k} eigenpairs reached a residual of {residual / (high - low):.2g}, not "
         f"tol={tol:g}. Raise tol, or change k so that it does not split a cluster of eigenvalues."

@@ -56,6 +56,10 @@ class Kernel:
         return _bounds.tight(self)
 
     @cached_property
+    def diagonal(self) -> Array:
+        return to_scipy(self.matrix).diagonal()
+
+    @cached_property
     def separator(self) -> float:
         return _bounds.separator(self)
 

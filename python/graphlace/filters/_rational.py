@@ -86,6 +86,9 @@ class Rational(Filter):
         self._denominator = npp.polytrim(check_vector(denominator, "denominator"))
         if not self._denominator.any():
             raise ValueError("denominator must not be zero.")
+        sizes = abs(np.r_[self._numerator, self._denominator])
+        if sizes.max() / 1e150 > min(sizes[-1], abs(self._numerator[-1]) or np.inf):
+            raise ValueError("A last coefficient is 1e150 times smaller than another. Remove it.")
         self._tol, self._method = check_solver(tol, method)
         self._parts = self._factorise(self._tol, self._method)
         # Rounding splits a repeated real pole into a complex pair, which could pass for harmless.

@@ -7,10 +7,9 @@ import numpy as np
 import scipy.sparse as sp
 
 from .._attributes import check_overlap
-from .._checks import as_floats, check_finite, is_instance
+from .._checks import as_floats, check_finite, dense_of, is_instance
 from .._graph import Graph, as_graph, require_known_order
 from .._ids import IdIndex, preview, unique_ids
-from .._runtime import require_memory
 from .._types import Array
 from ._operator import Operator
 
@@ -69,9 +68,7 @@ class Signal:
         values = in_node_order(values, operator, name, partial)
         self._labelled = values if type(values) is not np.ndarray and is_labelled(values) else None
         if sp.issparse(values):
-            n_bytes = 16.0 * np.prod(values.shape, dtype=float)
-            require_memory(n_bytes, f"Filtering {name}", "Filter a few columns at a time.")
-            values = values.toarray()
+            values = dense_of(values, name)
         self._stacked = operator._is_complex
         self._paired = np.iscomplexobj(values) and not self._stacked
         if self._paired or self._stacked:

@@ -8,6 +8,8 @@ import scipy.sparse as sp
 from scipy.sparse.linalg import splu
 
 from .. import _core
+from .._linalg import product, with_diagonal
+from .._runtime import interruptibly
 from .._types import Array
 from ._kernel import Kernel
 from ._operator import Operator
@@ -16,8 +18,9 @@ from ._recurrence import Recurrence, Tally, centre_and_radius
 METHODS = ("auto", "krylov", "direct")
 _KEPT_ENTRIES = 2e8  # of one kernel's factorisations: a few gigabytes
 _REUSES = 10  # over which a factorisation's cost is spread
-_MAX_SEPARATOR = 1000  # past this a factorisation takes many seconds, and ignores Ctrl-C
+_MAX_SEPARATOR = 1000  # past this a factorisation takes many seconds
 _MAX_TERMS = 10**7
+_UNEVEN, _REFINEMENTS = 30, 5
 
 
 class MissedTolerance(ValueError):
@@ -71,6 +74,8 @@ def solve(
     kernel, point = operator._kernel, operator._to_kernel(pole)
     scale /= operator._slope ** (2 if pole.imag else 1)
     products = krylov_products(operator, pole, tol)
+    if method != "direct" and products > 100 and _is_uneven(kernel, point):
+        return _solve_evened(operator, point.real, signal, scale, tol, 100 + 10 * products, tally)
     if method == "auto" and products > 100:
         cost = products * product_cost(kernel, signal.shape[1])
         method = "direct" if direct_cost(kernel, point, signal.shape[1]) < cost else method
@@ -117,6 +122,47 @@ def iterate(
     raise _missed(residual, tol, f"{products} products")
 
 
+def _is_uneven(kernel: Kernel, point: complex) -> bool:
+    """Whether the diagonal makes the system hard, as in the Laplacian of a graph with hubs."""
+    if point.imag or not kernel.symmetric or kernel.inner is not None:
+        return False
+    sizes = abs(kernel.diagonal - point.real)
+    return bool(sizes.max() > _UNEVEN * np.median(sizes))
+
+
+def _solve_evened(
+    operator: Operator,
+    point: float,
+    signal: Array,
+    scale: float,
+    tol: float,
+    max_products: float,
+    tally: Tally,
+) -> Array:
+    """Conjugate gradients on the system scaled to a unit diagonal, refined on the true residual."""
+    if not np.isfinite(signal).all():
+        raise FloatingPointError
+    kernel, units = operator._kernel, _column_units(signal)
+    shifted = with_diagonal(kernel.matrix, kernel.diagonal - point)
+    roots = abs(kernel.diagonal - point) ** -0.5
+    values, _ = _core.weigh_rows(shifted, shifted.dtype, None, roots, roots)
+    even = Operator._of(Kernel(shifted._replace(values=values), symmetric=True))
+    scales = 1.0 if operator._scales is None else operator._scales[:, None]
+    right = signal / units * scales
+    solution, image, residual = np.zeros(right.shape), np.zeros(right.shape), 1.0
+    for _ in range(_REFINEMENTS):
+        step = Tally()
+        wanted = max(0.1 * tol / residual, 1e-11)
+        solution += roots[:, None] * iterate(
+            even, 0, roots[:, None] * (right - image), 1, wanted, max_products, step
+        )
+        tally.products += step.products + 1
+        if (residual := _relative_residual(image := product(shifted, solution), right)) <= tol:
+            tally.residual = max(tally.residual, residual)
+            return _as_precision_of(signal, solution / scales, scale * units)
+    raise _missed(residual, tol, f"{tally.products} products")
+
+
 def _sum_series(
     operator: Operator, point: complex, signal: Array, scale: float, tol: float, tally: Tally
 ) -> Array:
@@ -142,7 +188,7 @@ def _solve_directly(
 ) -> Array:
     if not np.isfinite(signal).all():
         raise FloatingPointError
-    shifted, factors = _factorise(operator._kernel, point)
+    shifted, factors = factorise(operator._kernel, point)
     scales = 1.0 if operator._scales is None else operator._scales[:, None]
     units = _column_units(signal)
     right = signal / units * scales
@@ -160,17 +206,22 @@ def _solve_directly(
     return _as_precision_of(signal, result / scales, scale * units)
 
 
-def _factorise(kernel: Kernel, point: complex) -> tuple[Any, Any]:
+def factorise(kernel: Kernel, point: complex) -> tuple[Any, Any]:
     found = kernel.factorisations.get(point)
     if found is None:
         shift = point if point.imag else point.real
         shifted = sp.csc_array(kernel.explicit() - shift * sp.eye_array(kernel.size))
+        options: dict[str, Any] = {}
         if kernel.symmetric and not point.imag:
-            # A definite matrix needs no pivoting, and so keeps the sparser symmetric ordering.
-            options = {"SymmetricMode": True}
-            factors = splu(shifted, "MMD_AT_PLUS_A", diag_pivot_thresh=0, options=options)
-        else:
-            factors = splu(shifted)
+            # A definite matrix needs no pivoting, and so keeps the sparser symmetric ordering. That
+            # ordering takes quadratic time in a hub's degree, where COLAMD sets hubs aside.
+            has_hub = kernel.matrix.row_lengths.max() > 10 * math.sqrt(kernel.size)
+            options = {
+                "permc_spec": "COLAMD" if has_hub else "MMD_AT_PLUS_A",
+                "diag_pivot_thresh": 0,
+                "options": {"SymmetricMode": True},
+            }
+        factors = interruptibly(lambda: splu(shifted, **options), kernel.size > 10_000)
         kept = kernel.factorisations
         entries = sum(lu.nnz + 1e4 for _, lu in kept.values()) + factors.nnz
         found = shifted, factors

@@ -38,8 +38,11 @@ def dirichlet_energy(
     checked = Signal(signal, found, "The signal")
     checked.check_finite()
     values = checked.matrix.astype(float)
-    image = Polynomial([0, 1])._run(found, values, Tally())
-    return float(np.einsum("ij,ij", values, image))
+    image = Polynomial([0, 1]).apply(found._with(_graph=None, _is_complex=False), values)
+    energy = float(np.einsum("ij,ij", values, image))
+    if not np.isfinite(energy):
+        raise ValueError("The Dirichlet energy overflows float64. Rescale the signal.")
+    return energy
 
 
 def ratio_cut(graph: Any, labels: Any) -> float:

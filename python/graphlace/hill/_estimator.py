@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from .. import _checks
-from .._attributes import align_tables, name_matrices, read_tables
+from .._attributes import Table, align_tables, name_matrices, read_tables
 from .._graph import as_graph, require_non_negative
 from .._ids import IdIndex, preview
 from .._runtime import fraction_done, require_memory, using_threads
@@ -145,7 +145,7 @@ class HILL(BaseEstimator):  # type: ignore[misc]
             named = read_tables(attributes)
             settings = self._settings(list(named))
             adjacency, nodes, tables = align_tables(graph, list(named.values()))
-            start = self._check_problem(len(nodes), settings)
+            start = self._check_problem(len(nodes), tables, settings)
             links = Links.of_graph(adjacency, graph.directed)
             del graph, adjacency
             with fraction_done("HILL", self.verbose) as progress:
@@ -291,7 +291,7 @@ class HILL(BaseEstimator):  # type: ignore[misc]
             seed=_checks.draw_seed(self.random_state),
         )
 
-    def _check_problem(self, n_nodes: int, settings: Settings) -> Array | None:
+    def _check_problem(self, n_nodes: int, tables: list[Table], settings: Settings) -> Array | None:
         """Refuse an empty or oversized problem, and return the user's start, if any."""
         d = settings.n_components
         if n_nodes == 0:
@@ -300,6 +300,12 @@ class HILL(BaseEstimator):  # type: ignore[misc]
             n_nodes * (d + 4 * min(d, n_nodes)) * settings.dtype.itemsize,
             f"Embedding {n_nodes:,} nodes in {d:,} dimensions",
             "Lower n_components.",
+        )
+        columns = sum(table.matrix.shape[1] for table in tables)
+        require_memory(
+            columns * (64 + 2 * min(d, n_nodes) * settings.dtype.itemsize),
+            f"Embedding {columns:,} attributes",
+            "Drop the columns that are empty.",
         )
         if self.init is None:
             return None
