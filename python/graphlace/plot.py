@@ -131,7 +131,7 @@ def precision(
     )
     strengths = Graph(abs(found.adjacency))
     is_small = found.n_nodes <= _MAX_NAMES
-    method = "stress" if is_small else "neighbor"
+    method = "stress" if is_small else "spring"
     if is_small:  # even spacing leaves room for the names
         strengths = Graph(strengths.adjacency.power(0.25))
     ax, positions = _blank(ax), layout(strengths, 2, method, random_state=random_state)

@@ -39,9 +39,9 @@ def split_edges(graph: Any, test_fraction: float = 0.1, random_state: Any = 0) -
     while len(unlinked) < count:
         draws = min(2 * count * (n_unlinked + len(linked)) // n_unlinked, 10 * len(linked))
         pairs = random_pairs(n, draws, rng)
-        unlinked = np.vstack([unlinked, pairs[~np.isin(_keys(pairs, n), _keys(linked, n))]])
+        unlinked = np.vstack([unlinked, pairs[~_among(pairs, linked, n)]])
 
-    train = graph._keep_edges(~np.isin(_keys(graph.edges, n), _keys(held_out, n)))
+    train = graph._keep_edges(~_among(graph.edges, held_out, n))
     return EdgeSplit(train, held_out, unlinked[:count])
 
 
@@ -83,6 +83,12 @@ def link_prediction(
         )
     split = split_edges(graph, test_fraction, random_state)
     return link_auc(clone(model).fit_transform(split.train, attributes=attributes), split)
+
+
+def _among(pairs: Array, others: Array, n_nodes: int) -> Array:
+    """Several times faster than `np.isin`, which sorts both sides together."""
+    wanted, keys = _keys(pairs, n_nodes), np.sort(_keys(others, n_nodes))
+    return keys.take(np.searchsorted(keys, wanted), mode="clip") == wanted
 
 
 def _keys(pairs: Array, n_nodes: int) -> Array:
