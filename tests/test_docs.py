@@ -47,7 +47,7 @@ def test_pages(page):
             subprocess.run(["bash", "-ec", code], env=os.environ | {"PATH": path}, check=True)
 
 
-@pytest.mark.parametrize("script", ROOT.glob("examples/*.py"), ids=lambda p: p.name)
+@pytest.mark.parametrize("script", sorted(ROOT.glob("examples/*.py")), ids=lambda p: p.name)
 def test_scripts(script, capsys):
     runpy.run_path(script, run_name="__main__")
     assert capsys.readouterr().out
