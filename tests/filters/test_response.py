@@ -54,6 +54,17 @@ def test_tol_bounds_the_largest_error(func, tol, kind):
     assert tol / 1000 < abs(found.response(GRID[::3]) - func(GRID[::3])).max() <= tol
 
 
+@pytest.mark.parametrize("kink", [0.3, 0.5, 1, 1.37])
+@pytest.mark.parametrize("shape", [abs, lambda x: np.maximum(0, -x), lambda x: abs(np.sin(2 * x))])
+def test_a_kink_is_met_at_the_default_tol(shape, kink):
+    f = filters.from_response(lambda x: shape(x - kink))
+    graph = path(61)  # 0.5 and 1 are among its eigenvalues
+    points = kink + np.r_[0, np.outer([-1, 1], np.geomspace(1e-12, 0.3, 500)).ravel()]
+    assert abs(f.approximation(graph).response(points) - f.response(points)).max() <= 1e-6
+    exact = function(operator(graph, "normalized_laplacian"), f.response)
+    assert np.linalg.norm(f.matrix(graph) - exact, 2) <= 1e-6
+
+
 @pytest.mark.parametrize("kind", ["auto", "polynomial", "rational"])
 @pytest.mark.parametrize("func", [lambda x: x < 0.5, lambda x: np.cos(9 * x) + 1e-3 * (x > 1.2345)])
 def test_a_jump_is_refused(func, kind):
