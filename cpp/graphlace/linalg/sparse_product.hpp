@@ -8,7 +8,7 @@ namespace graphlace {
 enum class Reach { kCached, kFar };
 
 // How far ahead. Less leaves the processor waiting for memory, and more crowds its first cache.
-inline constexpr Index kPrefetchLines = 256;
+inline constexpr Index kPrefetchLines = 128;
 
 template <class T>
 Reach reach_of(MatrixView<T> gathered) {
