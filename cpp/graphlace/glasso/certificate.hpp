@@ -85,23 +85,33 @@ class Precision {
   double violation(const Context& context, const Block<T>& block, MatrixView<const T> w,
                    double tolerance, bool is_last) const {
     const Index p = w.rows;
-    Square<T> misfit(p);
-    multiply(context, view(), w, T(1), Write::kAssign, misfit.view);
-    as_eigen(misfit.view).diagonal().array() -= 1;
     const Ranges bands = even_ranges(p, 96);
     std::vector<double> worst(bands.count()), corrections(bands.count()), squares(bands.count());
+    // The bracket is small, so single precision is enough for the dense product with it.
+    constexpr double kRounding = 2e-7;
+    Square<float> misfit(p);
+    parallel_tasks(context, bands.count(), [&](Index b) {
+      const Index begin = bands.bounds[b], end = bands.bounds[b + 1];
+      Matrix<T> band(end - begin, p);
+      multiply_rows(view().row_range(begin, end), w, T(1), Write::kAssign, reach_of(w),
+                    band.view());
+      as_eigen(band.view()).diagonal(begin).array() -= 1;
+      squares[b] = as_eigen(band.view()).squaredNorm();
+      as_eigen(misfit.view.row_range(begin, end)) = as_eigen(band.view()).template cast<float>();
+    });
     parallel_tasks(context, bands.count(), [&](Index task) {
       const Index b = task % 2 ? task / 2 : bands.count() - 1 - task / 2;  // long and short in turn
       const Index begin = bands.bounds[b], end = bands.bounds[b + 1];
-      Matrix<T> band(end - begin, end);
-      const MatrixView<T> inverse = band.view();
-      multiply_rows<T>(w.row_range(begin, end), misfit.view.col_range(0, end), -1, Write::kAssign,
-                       inverse);
-      corrections[b] = as_eigen(inverse).cwiseAbs().maxCoeff();
-      squares[b] = as_eigen(misfit.view.row_range(begin, end)).squaredNorm();
-      as_eigen(inverse) += as_eigen(w.row_range(begin, end).col_range(0, end));
+      Matrix<float> rows(end - begin, p), correction(end - begin, end);
+      as_eigen(rows.view()) = as_eigen(w.row_range(begin, end)).template cast<float>();
+      multiply_rows<float>(rows.view(), misfit.view.col_range(0, end), -1, Write::kAssign,
+                           correction.view());
+      corrections[b] = as_eigen(correction.view()).cwiseAbs().maxCoeff() + kRounding;
+      Buffer<T> inverse(end);
       for (Index i = begin; i < end; ++i) {
-        worst[b] = std::max(worst[b], row_violation(block, i, inverse.row(i - begin)));
+        as_array(inverse.data(), end) =
+            as_array(w.row(i), end) + row_array(correction.view(), i - begin).template cast<T>();
+        worst[b] = std::max(worst[b], row_violation(block, i, inverse.data()));
       }
     });
     const double spread = std::sqrt(std::accumulate(squares.begin(), squares.end(), 0.0));
