@@ -70,8 +70,9 @@ def embed() -> None:
         pool.apply(_write, (folder,))
         frames = [dd.read_parquet(Path(folder, name)) for name in ("edges", "attributes")]
         header("Preset", "Run", "Seconds", "Peak GB", "Rows fetched", "MB sent an iteration")
-        for preset in PRESETS:
-            from_memory, from_files, peak = pool.apply(_local, (folder, preset))
+        # Before any cluster: Dask sets OMP_NUM_THREADS=1 for all processes that start after it.
+        local = {preset: pool.apply(_local, (folder, preset)) for preset in PRESETS}
+        for preset, (from_memory, from_files, peak) in local.items():
             row(preset, "local, from memory", f"{from_memory:.1f}", f"{peak:.2f}", "", "")
             row(preset, "local, from Parquet", f"{from_files:.1f}", "", "", "")
             for count in (2, 4):
