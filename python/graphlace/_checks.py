@@ -196,6 +196,10 @@ def from_scipy(matrix: Any) -> Csr:
     )
 
 
+def as_csr(matrix: Csr | Array) -> Csr:
+    return matrix if isinstance(matrix, Csr) else from_scipy(sp.csr_array(matrix))
+
+
 def to_scipy(csr: Csr) -> Any:
     """A `csr_array` that shares the values and, while they fit 32 bits, the indices."""
     offsets = csr.offsets.astype(np.int32) if len(csr.values) <= MAX_SIZE else csr.offsets

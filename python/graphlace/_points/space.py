@@ -8,7 +8,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from .. import _core
-from .._checks import check_choice, check_dense, check_sparse, from_scipy, to_scipy
+from .._checks import as_csr, check_choice, check_dense, check_sparse, from_scipy, to_scipy
 from .._linalg import transpose
 from .._runtime import Progress, require_memory
 from .._types import Array, Csr
@@ -185,7 +185,7 @@ def _safe_unit(rows: Csr | Array) -> float:
 def _stored_like(rows: Csr | Array, model: Csr | Array | None) -> Csr | Array:
     """Sparse or dense as the model is or, without one, as is faster."""
     if not isinstance(rows, Csr):
-        return from_scipy(sp.csr_array(rows, dtype=float)) if isinstance(model, Csr) else rows
+        return as_csr(np.asarray(rows, float)) if isinstance(model, Csr) else rows
     if model is None:
         is_sparse = len(rows.values) < _DENSE_SHARE * math.prod(rows.shape)
     else:

@@ -1,11 +1,10 @@
 """How an attribute table becomes rows of S's factors, for fitted and for new nodes alike."""
 
 import numpy as np
-import scipy.sparse as sp
 
 from .. import _core
 from .._attributes import Table
-from .._checks import from_scipy, to_scipy
+from .._checks import as_csr, to_scipy
 from .._types import Array, Csr, DType
 from ._block import Block
 
@@ -16,10 +15,6 @@ GAIN = 8.0  # a count of typical size becomes log(1 + GAIN)
 
 def inverse_frequency(counts: Array, n_rows: int) -> Array:
     return np.log((1 + n_rows) / (1 + counts)) + 1
-
-
-def as_csr(matrix: Csr | Array) -> Csr:
-    return matrix if isinstance(matrix, Csr) else from_scipy(sp.csr_array(matrix))
 
 
 class CosineView:
