@@ -69,12 +69,14 @@ def embed() -> None:
     ):
         pool.apply(_write, (folder,))
         frames = [dd.read_parquet(Path(folder, name)) for name in ("edges", "attributes")]
-        header("Preset", "Run", "Seconds", "Peak GB", "Rows fetched", "MB sent an iteration")
+        header(
+            "Preset", "Run", "Seconds", "Peak GB", "Rows fetched", "MB an iteration", "MB in all"
+        )
         # Before any cluster: Dask sets OMP_NUM_THREADS=1 for all processes that start after it.
         local = {preset: pool.apply(_local, (folder, preset)) for preset in PRESETS}
         for preset, (from_memory, from_files, peak) in local.items():
-            row(preset, "local, from memory", f"{from_memory:.1f}", f"{peak:.2f}", "", "")
-            row(preset, "local, from Parquet", f"{from_files:.1f}", "", "", "")
+            row(preset, "local, from memory", f"{from_memory:.1f}", f"{peak:.2f}", "", "", "")
+            row(preset, "local, from Parquet", f"{from_files:.1f}", "", "", "", "")
             for count in (2, 4):
                 options = {"n_workers": count, "threads_per_worker": 1, "dashboard_address": None}
                 with Client(host="127.0.0.1", **options) as client:
@@ -83,15 +85,10 @@ def embed() -> None:
                     peak = max(client.run(resident_gigabytes, "VmHWM").values())
                     seconds = race({"": call}, 2)[""]
                 fetched = max(summary.n_fetched for summary in summaries)
-                sent = max(np.diff(summary.bytes_sent)[-1] for summary in summaries) / 1e6
-                row(
-                    preset,
-                    f"{count} workers",
-                    f"{seconds:.1f}",
-                    f"{peak:.2f}",
-                    f"{fetched:,}",
-                    f"{sent:.0f}",
-                )
+                sent = max(summary.bytes_sent for summary in summaries)
+                traffic = (f"{size / 1e6:,.0f}" for size in (sent[-1] - sent[-2], sent[-1]))
+                cells = f"{seconds:.1f}", f"{peak:.2f}", f"{fetched:,}", *traffic
+                row(preset, f"{count} workers", *cells)
 
 
 BENCHMARKS = (embed,)
