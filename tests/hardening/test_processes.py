@@ -44,8 +44,14 @@ def large():
 
 def interrupted(call, after=0.1):
     """Sends this process Ctrl-C's exception once it has used so much processor time."""
-    previous = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
-    signal.setitimer(signal.ITIMER_VIRTUAL, after)
+
+    def interrupt(*_):
+        signal.signal(signal.SIGVTALRM, lambda *_: pytest.fail("Ctrl-C was lost."))
+        raise KeyboardInterrupt
+
+    previous = signal.signal(signal.SIGVTALRM, interrupt)
+    gc.disable()  # Hypothesis adds a callback to collections, and Python drops a callback's errors
+    signal.setitimer(signal.ITIMER_VIRTUAL, after, 60)
     try:
         call()
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
@@ -54,6 +60,7 @@ def interrupted(call, after=0.1):
     finally:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
         signal.signal(signal.SIGVTALRM, previous)
+        gc.enable()
     return False
 
 
