@@ -27,7 +27,7 @@ def as_ids(values: Iterable[Any], name: str) -> Array:
         array = np.asarray(values)
         if array.ndim != 1:
             raise ValueError(f"{name} must be 1-D, but its shape is {array.shape}.")
-        if array.dtype.kind in "iuf" and (abs(array) < 2**63).all():
+        if array.dtype.kind == "i" or (array.dtype.kind in "uf" and (abs(array) < 2**63).all()):
             integers = array.astype(np.int64)
             if array.dtype.kind != "f" or (integers == array).all():
                 return integers
