@@ -46,6 +46,11 @@ def _gin(n: Sizes) -> Sequential:
     return _two_layers(layer, n)
 
 
+def _bernstein_start() -> filters.Bernstein:
+    """PageRank's response. From an all-pass start, the dense layers overfit before it can move."""
+    return filters.bernnet(0.1 / (0.1 + 0.9 * np.linspace(0, 2, _ORDER + 1)))
+
+
 def _jacobi_start() -> filters.Jacobi:
     """Ŝ² in the Jacobi basis, which is 1/5 P_0 + 4/15 P_2."""
     return filters.jacobiconv(np.r_[1 / 5, 0, 4 / 15, np.zeros(_ORDER - 2)], self_loops=True)
@@ -61,7 +66,7 @@ NETWORKS: dict[str, Callable[[Sizes], Sequential]] = {
     "chebnet": lambda n: _convolved(PolynomialConv, filters.chebnet([0, 0, 0]), n),
     "gprgnn": lambda n: _two_layers(Linear, n, PolynomialFilter(filters.appnp(0.1, _ORDER))),
     "bernnet": lambda n: _two_layers(
-        Linear, n, PolynomialFilter(filters.bernnet(np.ones(_ORDER + 1)), non_negative=True)
+        Linear, n, PolynomialFilter(_bernstein_start(), non_negative=True)
     ),
     "jacobiconv": lambda n: Sequential(
         Dropout(n.dropout),
