@@ -7,7 +7,6 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import dask.dataframe as dd
-import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 from distributed import Client

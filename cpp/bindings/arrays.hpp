@@ -1,5 +1,5 @@
-// NumPy arrays as the core's views. Nothing here converts or copies: an array of another type or
-// layout does not match, and a wrong shape throws.
+// NumPy arrays as the core's views. Nothing here converts: an array of another type or layout does
+// not match, and a wrong shape throws.
 #pragma once
 
 #include <pybind11/numpy.h>
@@ -13,6 +13,18 @@
 
 namespace pybind11::detail {
 
+inline bool is_aligned(handle source) {
+  return reinterpret_borrow<array>(source).flags() & npy_api::NPY_ARRAY_ALIGNED_;
+}
+
+// Dask unpickles arrays in place, at any address. A copy of such a one lasts as long as the call.
+inline array aligned(handle source) {
+  if (is_aligned(source)) return reinterpret_borrow<array>(source);
+  const array copy = source.attr("copy")();
+  loader_life_support::add_patient(copy);
+  return copy;
+}
+
 template <class T>
 struct type_caster<std::span<const T>> {
   PYBIND11_TYPE_CASTER(std::span<const T>, const_name("Vector"));
@@ -21,7 +33,7 @@ struct type_caster<std::span<const T>> {
   bool load(handle source, bool) {
     if (source.is_none()) return true;
     if (!array_t<T, array::c_style>::check_(source)) return false;
-    const auto values = reinterpret_borrow<array>(source);
+    const array values = aligned(source);
     value = {static_cast<const T*>(values.data()), static_cast<std::size_t>(values.size())};
     return true;
   }
@@ -33,7 +45,8 @@ struct type_caster<graphlace::MatrixView<T>> {
 
   bool load(handle source, bool) {
     if (!array_t<std::remove_const_t<T>, 0>::check_(source)) return false;
-    const auto matrix = reinterpret_borrow<array>(source);
+    if (!std::is_const_v<T> && !is_aligned(source)) return false;
+    const array matrix = aligned(source);
     if (matrix.ndim() != 2 || !(std::is_const_v<T> || matrix.writeable())) return false;
     constexpr ssize_t item = sizeof(T);
     value = {static_cast<T*>(const_cast<void*>(matrix.data())), matrix.shape(0), matrix.shape(1),

@@ -1,6 +1,7 @@
 """Every public entry gives a right result or a clear error for malformed and extreme arrays."""
 
 import copy
+import pickle
 
 import numpy as np
 import pytest
@@ -236,3 +237,21 @@ def test_untidy_sparse_matrices(kind, name):
     if found is not None:
         assert_allclose(found, expected)
     assert_array_equal(untidy.indices, halves[1])
+
+
+def unpickled_at_odd_addresses(value):
+    buffers = []
+    data = pickle.dumps(value, 5, buffer_callback=buffers.append)
+    return pickle.loads(data, buffers=[memoryview(bytearray(b"x" + b.raw()))[1:] for b in buffers])
+
+
+@pytest.mark.parametrize("store", [np.asarray, sp.csr_array])
+def test_arrays_unpickled_in_place_as_dask_does(store):
+    graph, X, _ = gl.datasets.make_attributed_network(200, random_state=0)
+    X = store(X.toarray())
+    for value, use in (
+        (graph, lambda g: filters.ppr().apply(g, np.arange(200.0))),
+        (gl.HILL(4).fit(graph, attributes=X), lambda m: m.transform(np.ones((1, 200)), X[[0]])),
+        (gl.GraphReducer().fit(X), lambda m: m.transform(2 * X[[0, 1]])),
+    ):
+        assert np.array_equal(use(unpickled_at_odd_addresses(value)), use(value))

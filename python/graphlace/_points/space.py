@@ -102,6 +102,7 @@ class Search:
         rows: Any = points.rows
         wanted: Any = (points if queries is None else queries).rows
         self._n_queries = wanted.shape[0]
+        rows, wanted = _aligned(rows), _aligned(wanted)
         self._arrays: tuple[Any, ...]  # the core only views them
         if points.metric == "precomputed":
             self._arrays = (wanted,)
@@ -191,3 +192,11 @@ def _stored_like(rows: Csr | Array, model: Csr | Array | None) -> Csr | Array:
     else:
         is_sparse = isinstance(model, Csr)
     return rows if is_sparse else to_scipy(rows).toarray()
+
+
+def _aligned(rows: Csr | Array) -> Csr | Array:
+    """A space outlives the copy that a call would make of rows that were unpickled in place."""
+    if isinstance(rows, Csr):
+        offsets, indices, values = (np.require(part, requirements="A") for part in rows[:3])
+        return Csr(offsets, indices, values, rows.n_cols)
+    return np.require(rows, requirements="A")
