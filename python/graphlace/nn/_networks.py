@@ -48,7 +48,7 @@ def _gin(n: Sizes) -> Sequential:
 
 def _bernstein_start() -> filters.Bernstein:
     """PageRank's response. From an all-pass start, the dense layers overfit before it can move."""
-    return filters.bernnet(0.1 / (0.1 + 0.9 * np.linspace(0, 2, _ORDER + 1)))
+    return filters.bernnet(filters.ppr(0.1).response(np.linspace(1, -1, _ORDER + 1)))
 
 
 def _jacobi_start() -> filters.Jacobi:
